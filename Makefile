@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
+
+.PHONY: run test lint bench lock
+
+run: .venv/has-parquet
+	$(BIN)/trial-ledger serve
+
+test: .venv/has-dev
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/has-dev .venv/has-peers
+	$(BIN)/python -m benchmarks.peers
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		pyproject.toml --output-file requirements.lock
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/has-%: pyproject.toml requirements.lock | $(BIN)/uv
+	$(INSTALL) --editable '.[$*]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Records every backtest and says whether the best one beats luck."""

@@ -1,0 +1,1 @@
+"""Statistics on arrays: NumPy and SciPy, no I/O."""

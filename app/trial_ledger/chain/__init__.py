@@ -1,0 +1,1 @@
+"""Entries, their hashes and signatures: no I/O."""

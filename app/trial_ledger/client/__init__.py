@@ -1,0 +1,1 @@
+"""The Python client: Ledger, its spool and its transports."""

@@ -1,0 +1,1 @@
+"""From a project's entries to its report: no I/O."""

@@ -1,0 +1,1 @@
+"""The models of the REST API, which Python callers get too."""

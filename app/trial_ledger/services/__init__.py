@@ -1,0 +1,1 @@
+"""The ledger's rules, written once for every interface."""
