@@ -1,0 +1,41 @@
+"""Settings from TRIAL_LEDGER_* variables. Light, because the client imports it."""
+
+import os
+from pathlib import Path
+
+from trial_ledger.errors import InvalidInput
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8000
+
+
+def setting(name: str) -> str | None:
+    """The variable TRIAL_LEDGER_<name>, or None if it is unset or empty."""
+    return os.environ.get(f"TRIAL_LEDGER_{name}") or None
+
+
+def home() -> Path:
+    """The folder of the default database, the signing key, the spool and the receipts."""
+    from platformdirs import user_data_path
+
+    return Path(setting("HOME") or user_data_path("trial-ledger", appauthor=False)).expanduser().absolute()
+
+
+def private_folder(folder: Path) -> Path:
+    """`folder`, made for its owner alone if it is new: returns and parameters are trade secrets."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InvalidInput(
+            f"Can't make the folder {folder}: {error.strerror}. Set TRIAL_LEDGER_HOME to a writable one."
+        ) from error
+    return folder
+
+
+def local_database() -> str:
+    """The URL of the SQLite file that a Ledger without a URL writes to, and `serve` serves by default."""
+    return f"sqlite:///{home() / 'ledger.db'}"
+
+
+def server_database() -> str:
+    return setting("DATABASE") or local_database()
