@@ -1,0 +1,195 @@
+"""The probability of backtest overfitting, by combinatorially symmetric cross-validation.
+
+Bailey, Borwein, López de Prado and Zhu, "The Probability of Backtest Overfitting", Algorithm 2.3.
+
+Halves of equal length rank by Sharpe ratio as they do by sum / root of the sum of squares, and both sums
+are a 0/1 matrix times the blocks' sums. Splits are ranked in float32, and again in float64 where a near
+tie leaves doubt.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trial_ledger.analysis.domains import Floats, finite_array, formula, require
+
+MOST_BLOCKS = 20
+_CACHED_CELLS = 90_000
+_CONSTANT = 1 - 1e-11
+_TIE = 1e-13
+_DOUBT = 6e-7
+# The 5% and 95% points of the probability on independent noise, by the number of trials.
+_NOISE = {
+    2: (0.06, 0.87),
+    4: (0.12, 0.85),
+    10: (0.17, 0.82),
+    30: (0.22, 0.78),
+    100: (0.25, 0.75),
+    1000: (0.31, 0.69),
+}
+
+Matrix = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True)
+class Overfitting:
+    """`slope` and `intercept` regress the winner's out-of-sample Sharpe on its in-sample one."""
+
+    probability: float
+    n_splits: int
+    mean_logit: float
+    prob_loss: float
+    slope: float | None
+    intercept: float | None
+    in_sample: Floats = field(repr=False)  # the winner's annualised Sharpe in each split
+    out_of_sample: Floats = field(repr=False)
+    ranks: Floats = field(repr=False)  # its rank out of sample, from 1 (worst)
+
+
+@formula
+def pbo(returns: ArrayLike, blocks: int = 16, periods_per_year: float = 1.0) -> Overfitting:
+    """How often the in-sample winner among `returns`, shape (periods, trials), is in the bottom half after.
+
+    The oldest rows that don't fill a block are dropped. A constant half scores 0, the first of tied
+    winners is taken, and tied ranks are averaged.
+    """
+    single = isinstance(returns, np.ndarray) and returns.dtype == np.float32 and returns.ndim == 2
+    matrix = np.asarray(returns) if single else finite_array("returns", returns, 2)
+    periods, trials = matrix.shape
+    require(blocks in range(2, MOST_BLOCKS + 1, 2), f"blocks must be an even number from 2 to {MOST_BLOCKS}.")
+    require(trials >= 2, "PBO ranks trials against each other. Pass the returns of at least 2.")
+    require(
+        periods >= 2 * blocks, f"{blocks} blocks need {2 * blocks} periods, not {periods}. Use fewer blocks."
+    )
+
+    halves = Halves(matrix, int(blocks))
+    winners, ranks = halves.rank_winners()
+    inside, outside = (halves.sharpes(side, winners) * math.sqrt(periods_per_year) for side in (0, 1))
+    slope = intercept = None
+    if np.ptp(inside) > 1e-9 * np.abs(inside).max():
+        centred = inside - inside.mean()
+        slope = float(centred @ outside / (centred @ centred))
+        intercept = float(outside.mean() - slope * inside.mean())
+    return Overfitting(
+        probability=float(np.mean(2 * ranks <= trials + 1)),
+        n_splits=len(ranks),
+        mean_logit=float(np.log(ranks / (trials + 1 - ranks)).mean()),
+        prob_loss=float(np.mean(outside < 0)),
+        slope=slope,
+        intercept=intercept,
+        in_sample=inside,
+        out_of_sample=outside,
+        ranks=ranks,
+    )
+
+
+def noise_range(trials: int, independent: int) -> tuple[float, float, float]:
+    """The 5% point, mean and 95% point of the probability without skill, for so many independent trials."""
+    low, high = (
+        float(np.interp(math.log(independent), np.log(list(_NOISE)), points))
+        for points in zip(*_NOISE.values(), strict=True)
+    )
+    # With an odd count the middle rank is in the bottom half.
+    mean = (trials + 1) // 2 / trials
+    return low + (mean - 0.5) * 2 * low, mean, high + (mean - 0.5) * 2 * (1 - high)
+
+
+class Halves:
+    """The trials' sums over each block, from which any half of the history is scored."""
+
+    def __init__(self, matrix: Matrix, blocks: int) -> None:
+        length = len(matrix) // blocks
+        self.periods = length * blocks // 2
+        self.splits = _splits(blocks)
+        sums, squares = _block_sums(matrix[len(matrix) % blocks :], blocks)
+        # Scaled so that a score is the half's mean over its root mean square, from -1 to 1.
+        total = np.maximum(squares.sum(axis=0), 1e-300)
+        self.sums, self.squares = sums / np.sqrt(total * self.periods), squares / total + 1e-36
+        block_scores = np.abs(self.sums) / np.sqrt(self.squares) * math.sqrt(blocks / 2)
+        self.may_be_constant = bool(((block_scores > _CONSTANT).sum(axis=0) >= blocks // 2).any())
+        self.doubt = _DOUBT * float(block_scores.max())
+
+    def scores(self, halves: Floats) -> Floats:
+        """Shape (halves, trials), for 0/1 rows of shape (halves, blocks). It ranks as the Sharpe does."""
+        scores = _scores(halves, self.sums, self.squares)
+        if self.may_be_constant:
+            scores[np.abs(scores) > _CONSTANT] = 0
+        return scores
+
+    def sharpes(self, side: int, trials: NDArray[np.intp]) -> Floats:
+        """Per-period Sharpe of one trial for each split, in sample (side 0) or out of it (side 1)."""
+        halves = 1 - self.splits if side else self.splits
+        sums, squares = (np.einsum("ij,ij->i", halves, each.T[trials]) for each in (self.sums, self.squares))
+        scores = sums / np.sqrt(squares)
+        scores[np.abs(scores) > _CONSTANT] = 0
+        return np.asarray(scores * np.sqrt((1 - 1 / self.periods) / (1 - scores * scores)))
+
+    def rank_winners(self) -> tuple[NDArray[np.intp], Floats]:
+        """For each split, its in-sample winner and that trial's rank out of sample."""
+        pairs, trials = len(self.splits) // 2, self.sums.shape[1]
+        size = 2 * max(_CACHED_CELLS // (2 * trials), 4)
+        winners, ranks = np.empty(2 * pairs, np.intp), np.empty(2 * pairs)
+        doubtful = np.ones(2 * pairs, np.bool_)
+        if not self.may_be_constant:
+            splits, sums, squares = (a.astype(np.float32) for a in (self.splits, self.sums, self.squares))
+            copies = self._copies()
+            for start in range(0, 2 * pairs, size):
+                rows = slice(start, start + size)
+                best, ranks[rows], leaders, level = _rank(_scores(splits[rows], sums, squares), self.doubt)
+                winners[rows], doubtful[rows] = best, np.maximum(leaders, level) > copies[best]
+        again = np.flatnonzero(doubtful.reshape(pairs, 2).any(axis=1).repeat(2))
+        for start in range(0, len(again), size):
+            some = again[start : start + size]
+            winners[some], ranks[some], _, _ = _rank(self.scores(self.splits[some]), _TIE)
+        return winners, ranks
+
+    def _copies(self) -> NDArray[np.intp]:
+        """For each trial, how many are identical to it, itself included. Their ties leave no doubt."""
+        blocks = np.ascontiguousarray(np.vstack([self.sums, self.squares]).T)
+        _, group, counts = np.unique(
+            blocks.view(f"V{blocks[0].nbytes}"), return_inverse=True, return_counts=True
+        )
+        return counts[group.ravel()]
+
+
+@cache
+def _splits(blocks: int) -> Floats:
+    """Every half as a row of 0 and 1. Each odd row is the complement of the row before."""
+    masks = np.arange(1 << (blocks - 1))
+    masks = masks[np.bitwise_count(masks) == blocks // 2]
+    both = np.column_stack([masks, ~masks]).reshape(-1, 1)
+    return np.asarray(both >> np.arange(blocks) & 1, dtype=np.float64)
+
+
+def _block_sums(matrix: Matrix, blocks: int) -> tuple[Floats, Floats]:
+    sums, squares = np.empty((2, blocks, matrix.shape[1]))
+    width = max(2_000_000 // len(matrix), 1)
+    for start in range(0, matrix.shape[1], width):
+        columns = slice(start, start + width)
+        cut = matrix[:, columns].astype(np.float64, copy=False).reshape(blocks, len(matrix) // blocks, -1)
+        sums[:, columns], squares[:, columns] = cut.sum(axis=1), np.einsum("bti,bti->bi", cut, cut)
+    require(np.isfinite(squares.sum()), "returns holds NaN, infinity or huge values. Drop or repair them.")
+    return sums, squares
+
+
+def _scores(halves: Matrix, sums: Matrix, squares: Matrix) -> Matrix:
+    scores, spread = halves @ sums, halves @ squares
+    return np.divide(scores, np.sqrt(spread, out=spread), out=scores)
+
+
+def _rank(scores: Matrix, tie: float) -> tuple[NDArray[np.intp], Floats, NDArray[np.intp], NDArray[np.intp]]:
+    """Each half's winner, its rank in the other half, and how many trials tie with it here and there."""
+    rows, trials = np.arange(len(scores)), scores.shape[1]
+    # Padded to whole words, which count their ones faster than single booleans do.
+    flags = np.zeros((3, len(scores), trials + -trials % 8), np.bool_)
+    np.greater_equal(scores, scores[rows, scores.argmax(axis=1), None] - tie, out=flags[0, :, :trials])
+    winners, other = flags[0].argmax(axis=1), rows ^ 1
+    rival = scores[rows, winners[other], None]
+    np.less(scores, rival - tie, out=flags[1, :, :trials])
+    np.less_equal(scores, rival + tie, out=flags[2, :, :trials])
+    leaders, below, within = np.einsum("fij->fi", np.bitwise_count(flags.view(np.uint64)), dtype=np.int32)
+    return winners, (below + within + 1)[other] / 2, leaders, (within - below)[other]
