@@ -1,0 +1,135 @@
+"""Telling returns from equity, and refusing numbers that could be either or neither."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from trial_ledger.errors import InvalidInput
+from trial_ledger.importers import vocabulary
+from trial_ledger.importers.numbers import Floats
+from trial_ledger.importers.table import Column, Params, Rows, quote
+from trial_ledger.schemas.files import Values
+
+_SAMPLE = 40
+_SMALLEST_EQUITY = 0.5
+
+
+@dataclass(eq=False)
+class Series:
+    """One trial's numbers in order of time, without its empty cells."""
+
+    name: str
+    values: Floats
+    periods: Rows  # of each value, its position in the table's calendar
+    source: Column
+    percent_signs: bool  # then `values` are already fractions
+    params: Params = field(default_factory=dict)
+    benchmark: "Series | None" = None
+
+    def is_equity(self) -> bool:
+        """Whether it starts like an account, and its first moves are small beside that."""
+        early = self.values[:21]
+        if not _starts_high(self) or early[:3].min() <= 0:
+            return False
+        return len(early) < 2 or bool(np.median(np.abs(np.diff(early))) < 0.3 * early[0])
+
+
+def judge_values(series: list[Series], periods_per_year: float) -> Values:
+    """What the numbers of a table are, by their size and by how each follows from the one before."""
+    varying = [one for one in series[:: len(series) // _SAMPLE + 1] if _varies(one)]
+    varying = varying or [one for one in series if _varies(one)][:_SAMPLE]
+    if not varying:
+        return "equity" if any(_starts_high(one) for one in series) else "returns"
+    looks = {one: _look(one, periods_per_year) for one in varying}
+    look = Counter(looks.values()).most_common(1)[0][0]
+    example = next(one for one in varying if looks[one] == look)
+    if look in ("equity", "returns"):
+        _require_one_kind(series, example, look, periods_per_year)
+        return _by_name(example, look)
+    return _settle_doubt(example, look)
+
+
+def _varies(series: Series) -> bool:
+    return len(series.values) > 1 and bool(series.values.min() < series.values.max())
+
+
+def _starts_high(series: Series) -> bool:
+    return len(series.values) > 0 and bool(series.values[0] >= _SMALLEST_EQUITY)
+
+
+def _look(series: Series, periods_per_year: float) -> str:
+    values = series.values
+    steps = np.diff(values)
+    # Von Neumann's ratio: near 2 for returns, and near 0 for anything that accumulates them.
+    roughness = float(np.mean(steps**2) / values.var())
+    if series.is_equity():
+        moving = np.count_nonzero(steps) >= 40
+        return "gross" if moving and roughness > 1.3 and abs(values.mean() - 1) < 0.1 else "equity"
+    if np.count_nonzero(steps) >= 20 and roughness < 0.5 and np.abs(values).max() > 0.01:
+        return "cumulative"
+    moves = np.abs(values[values != 0])
+    # As fractions, such moves would be a volatility of some 300% a year, or ruin again and again.
+    large = np.median(moves) > min(0.35, 2 / math.sqrt(periods_per_year))
+    return "large" if large and not series.percent_signs else "returns"
+
+
+def _by_name(series: Series, look: str) -> Values:
+    source = series.source
+    if look == "equity":
+        return "equity"
+    if series.percent_signs:
+        return "percent"
+    if source.is_a(vocabulary.CUMULATIVE):
+        return _settle_doubt(series, "cumulative")
+    return "log" if source.is_a(vocabulary.LOG_RETURNS) else "returns"
+
+
+def _settle_doubt(series: Series, look: str) -> Values:
+    source = series.source
+    shown = ", ".join(f"{value:g}" for value in series.values[series.values != 0][:3])
+    subject = f"The values of {quote(series.name)} ({shown}, ...)"
+    if look == "large":
+        if source.percent_unit or (source.is_a(vocabulary.PERCENT) and source.is_a(vocabulary.RETURNS)):
+            return "percent"
+        raise InvalidInput(
+            f"{subject} are too large for returns as fractions, and don't move like equity. If they are "
+            "percentages, add --values percent; otherwise --values returns or --values equity. Profits in "
+            "money must first be divided by the capital."
+        )
+    if look == "gross":
+        raise InvalidInput(
+            f"{subject} hover around 1 like growth factors (1 + return). Subtract 1 from them, or add "
+            "--values equity if they are account values."
+        )
+    raise InvalidInput(
+        f"{subject} build on each other like cumulative returns or profits. Add --values cumulative if they "
+        "are returns so far as fractions, --values equity if they are account values, or --values returns "
+        "if each is one period's. To profits in money, first add the starting capital."
+    )
+
+
+def _require_one_kind(series: list[Series], example: Series, look: str, periods_per_year: float) -> None:
+    for other in series:
+        if _starts_high(other) != (look == "equity") and _varies(other):
+            if look == "equity" and other.values.min() > 0:
+                continue  # a small account
+            if look == "equity" or _look(other, periods_per_year) in ("equity", "gross"):
+                raise InvalidInput(
+                    f"{quote(example.name)} looks like {look} but {quote(other.name)}, which starts at "
+                    f"{other.values[0]:g}, does not. Leave out what is not a trial with --ignore COLUMN, "
+                    "empty the cells before a trial starts, or say what all are with --values."
+                )
+
+
+def convert(series: Series, values: Values) -> tuple[str, Floats]:
+    """The numbers as the ledger takes them: "returns" as fractions, or "equity"."""
+    numbers = series.values
+    if values == "equity":
+        return "equity", numbers
+    if values == "cumulative":
+        return "equity", 1 + numbers
+    if values == "log":
+        return "returns", np.expm1(numbers)
+    return "returns", numbers / 100 if values == "percent" and not series.percent_signs else numbers

@@ -1,0 +1,99 @@
+"""What column names mean. Every pattern is matched against the whole of a name's `words`."""
+
+import re
+
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD = re.compile(r"[^\W_]+|[%#&]")
+
+
+def words(name: str) -> str:
+    """A name without its letter case and punctuation: "tags.runName" gives "tags run name"."""
+    return " ".join(_WORD.findall(_CAMEL.sub(" ", name).lower()))
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
+def _containing(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:.* )?(?:{'|'.join(patterns)})(?: .*)?")
+
+
+DATE = _any_of(
+    r"(?:\w+ )?(?:date|datetime|timestamp)s?(?: \w+)?",
+    r"(?:open |close |bar |unix )?time(?: utc| ms| s)?",
+    r"(?:day|week|month|quarter|year|period)(?: end| ending)?",
+    r"dt|ts|ds|as ?of|yyyymm(?:dd)?|datum|zeit|monat|fecha|data|jour|mois|дата|日期|日付",
+)
+INDEX = _any_of(r"|#|unnamed \d+(?: level \d+)?|index(?: level \d+)?|level \d+|idx|row|no|nr|n|t|step|bar")
+RUN_NAME = _any_of(r"(?:tags mlflow )?run ?name")
+RUN_ID = _any_of(r"run id")
+PARENT_RUN_ID = _any_of(r"(?:tags )?(?:mlflow )?parent ?run ?id")
+NAME = _any_of(
+    r"(?:(?:trial|strategy|run|model|variant|config|backtest|portfolio|system) ?)?(?:name|label)",
+    r"(?:trial|strategy|strat|variant|config|configuration|backtest|portfolio|system|strategie)",
+)
+IDENTIFIER = _any_of(r"(?:(?:trial|strategy|run|model|variant|config|backtest) ?)?id", r"run|model|variable")
+SEQUENCE = _any_of(r"number|pass|epoch|iteration|(?:trial|run) (?:number|no|#)")
+STARTED = _any_of(r"datetime ?start|start ?time|started(?: at)?|(?:ran|run|created) at|created")
+STATUS = _any_of(r"(?:trial |run )?(?:status|state)")
+PARAMETER = re.compile(r"(?:params?|parameters?|config)[_./: ]+(.+)", re.IGNORECASE | re.DOTALL)
+REMARK = _any_of(r"(?:note|remark|comment|description|memo)s?")
+
+BENCHMARK = _any_of(
+    r"(?:bench ?mark|vergleichsindex)(?: .*)?",
+    r"(?!.*\b(?:vs|minus|over|less|excess|beat|to|no|with)\b).* benchmark",
+    r"(?:bench|bmk?|buy ?(?:and|&|n)? ?hold|b & h|bnh|market|mkt)(?: returns?| ret| equity)?",
+)
+RETURNS = _any_of(
+    r"(?:(?:daily|weekly|monthly|period|simple|net|gross|strategy|portfolio|excess|log|pct) )*"
+    r"(?:returns?|rets?|r|rendite)(?: net| gross| %| pct| percent)?"
+)
+EQUITY = _any_of(
+    r"(?:(?:portfolio|account|total|net) )?(?:equity|nav|balance|wealth|capital)(?: curve| value)?",
+    r"(?:portfolio|account) value",
+)
+SERIES = (RETURNS, EQUITY)
+LOG_RETURNS = _containing(r"log ?(?:returns?|rets?)")
+CUMULATIVE = _containing(r"cum(?:ulative)? ?(?:returns?|rets?|pnl)")
+PERCENT = _containing(r"%|percent|pct(?! change)")
+# Series that are saved beside a backtest's results and are not trials.
+COMPANION = _any_of(
+    r"drawdown(?: pct| duration| %)?|volume|turnover|position|rf|risk ?free(?: rate)?",
+    r"year|month|day|week|weekday|quarter",
+)
+PRICES = frozenset(["open", "high", "low", "close", "adj close"])
+
+_SHARPE = r"sharpe? ?(?:ratio)?"
+_QUALIFIER = (
+    r"(?:metrics?|user attrs|values?|ann|annual|annuali[sz]ed|yearly|daily|monthly|net|gross|train|training"
+    r"|test|val|valid|validation|is|oos|in|out|of|sample|insample|strategy|portfolio|backtest|p a|\d)"
+)
+SHARPE = _any_of(rf"(?:{_QUALIFIER} )*(?:{_SHARPE}|sr)(?: {_QUALIFIER})*")
+MENTIONS_SHARPE = re.compile(
+    r"(?!params? |.*\b(?:probabilistic|deflated|rolling|std|rank|p ?value)\b).*sharpe.*"
+)
+OTHER_RATIO = _containing(r"sqn|sortino|calmar|omega|drawdown|profit|win rate|cagr|expectancy|equity final")
+RESULT = _any_of(
+    r"(?!(?:stop|take|trailing|target|min) )(?:"
+    + _containing(
+        r"sharpe|sqn|sortino|calmar|omega|drawdown|dd|mdd|maxdd|profit|pnl|cagr|expectancy|payoff|volatility",
+        r"returns?|trades|trade|win|wins|hit rate|turnover|exposure|equity|balance|skew|skewness|kurtosis",
+        r"recovery factor|fees paid|kelly|(?:start|end|benchmark) value|metrics",
+    ).pattern
+    + r")(?<! window)(?<! lookback)(?<! period)(?<! target)(?<! threshold)",
+    r"values?(?: \d+)?|result|score|objective|loss|custom|fitness|vol|sr",
+)
+BOOKKEEPING = _any_of(
+    r"(?:tags|system attrs|user attrs|source) .*",
+    r"duration|start|end|user|rank|artifact uri|experiment id|(?:parent )?run id",
+)
+TRADES = _any_of(r"(?:metrics |user attrs )?(?:# |n |num |number of |total )?trades|trade count")
+OBSERVATIONS = _any_of(r"(?:metrics |user attrs )?(?:n |num )?(?:observations|obs|nobs)")
+PERIODS_PER_YEAR = _any_of(r"(?:metrics |user attrs )?periods per year")
+DRAWDOWN = _any_of(r"(?:max |maximum |equity )?(?:drawdown|dd)(?: %)?")
+TOTAL_RETURN = _any_of(r"(?:total )?return(?: %)?")
+FINAL_EQUITY = _any_of(r"equity final|final (?:equity|balance|value)|end value")
+
+TOTAL = _any_of(r"(?:grand |sub ?)?totals?|summe|gesamt")
+STATISTIC = _any_of(r"sum|mean|average|avg|median|max|maximum|min|minimum|std|stdev|std dev|count|best")
