@@ -37,6 +37,10 @@ class TooLarge(LedgerError):
     status = 413
 
 
+class WrongMediaType(LedgerError):
+    status = 415
+
+
 class Unavailable(LedgerError):
     """A passing fault. The same call is safe to repeat."""
 

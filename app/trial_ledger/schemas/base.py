@@ -15,7 +15,7 @@ Model = TypeVar("Model", bound=BaseModel)
 class Request(BaseModel):
     """Refuses NaN, infinity and unknown fields, and names the nearest known one."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod

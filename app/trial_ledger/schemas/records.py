@@ -4,16 +4,17 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from trial_ledger import limits
-from trial_ledger.schemas.trials import Count, EntryIn
+from trial_ledger.schemas.tokens import Role
+from trial_ledger.schemas.trials import EntryIn, TrialCount
 from trial_ledger.schemas.values import AnnualRate, Label, Moment, Note, Returns, Timestamps
 
 
 class RecordIn(EntryIn):
-    """`kind` names the entry in the chain; `path` is its route under a project."""
+    """`kind` names the entry in the chain; `path` is its route under a project; `role` may send it."""
 
     kind: ClassVar[str]
     path: ClassVar[str]
+    role: ClassVar[Role] = "write"
 
 
 class DeclarationIn(RecordIn):
@@ -23,7 +24,7 @@ class DeclarationIn(RecordIn):
     path = "declarations"
 
     family: Label = Field(description="The family that they belong to.")
-    count: Count = Field(ge=1, le=limits.DECLARED_TRIALS, description="Number of trials. Round up.")
+    count: TrialCount = Field(description="Number of trials. Round up.")
     reason: Note = Field(description="What they were, and why they were not logged.")
     dataset: Label | None = Field(None, description="The data that they ran on.")
 
@@ -43,6 +44,7 @@ class MoveIn(RecordIn):
 
     kind = "move"
     path = "moves"
+    role = "admin"
 
     trial: Label = Field(description="The trial's id.")
     family: Label = Field(description="The family that it joins.")
@@ -54,6 +56,7 @@ class BenchmarkIn(RecordIn):
 
     kind = "benchmark"
     path = "benchmarks"
+    role = "admin"
 
     name: Label | None = Field(None, description="Its name in the report, such as S&P 500.")
     returns: Returns | None = Field(None, description="Simple returns, one a period, as fractions.")
@@ -71,10 +74,8 @@ class PlanIn(RecordIn):
 
     family: Label | None = Field(None, description="The family that it covers; the whole project if absent.")
     hypothesis: Note = Field(description="What should make money, and why.")
-    budget: Count | None = Field(
+    budget: TrialCount | None = Field(
         None,
-        ge=1,
-        le=limits.DECLARED_TRIALS,
         description="Most trials that will be run. The verdict is judged as if all were spent.",
     )
     holdout_start: Moment | None = Field(

@@ -15,6 +15,7 @@ from trial_ledger.schemas.values import (
     Note,
     Number,
     Params,
+    ProjectName,
     Returns,
     Timestamps,
 )
@@ -22,11 +23,15 @@ from trial_ledger.schemas.values import (
 Status = Literal["complete", "failed", "pruned", "flat", "constant", "ruined"]
 Search = Literal["fixed", "adaptive"]
 # JSON has one kind of number, so 1260.0 is a count. Text and booleans are not.
-Count = Annotated[
-    int,
-    Field(strict=True),
-    BeforeValidator(lambda value: int(value) if isinstance(value, float) and value.is_integer() else value),
-]
+_WHOLE = BeforeValidator(
+    lambda value: int(value) if isinstance(value, float) and value.is_integer() else value
+)
+Observations = Annotated[int, Field(strict=True, ge=2, le=10**12), _WHOLE]
+TrialCount = Annotated[int, Field(strict=True, ge=1, le=limits.DECLARED_TRIALS), _WHOLE]
+
+
+class InProject(Request):
+    project: ProjectName
 
 
 class EntryIn(Request):
@@ -65,8 +70,8 @@ class TrialIn(EntryIn):
         le=1e6,
         description="Annualised Sharpe ratio. With returns, the ledger computes its own and uses that.",
     )
-    observations: Count | None = Field(
-        None, ge=2, le=10**12, description="Number of periods that `sharpe` was measured on."
+    observations: Observations | None = Field(
+        None, description="Number of periods that `sharpe` was measured on."
     )
     skew: Number | None = Field(None, ge=-1e6, le=1e6, description="Skew of the returns; 0 for a normal.")
     kurtosis: Number | None = Field(None, le=1e13, description="Raw kurtosis of the returns; 3 for a normal.")
