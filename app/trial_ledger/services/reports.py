@@ -1,0 +1,113 @@
+"""Reports on stored projects and datasets: each computed once for a state of the chain, a few at a time."""
+
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial
+
+from trial_ledger import limits
+from trial_ledger.chain.entries import Entry, decode, series_of
+from trial_ledger.errors import NotFound, Unavailable
+from trial_ledger.reporting.report import build_report
+from trial_ledger.schemas.report import Head, Report, ReportOptions
+from trial_ledger.services.access import Caller
+from trial_ledger.services.listing import require_head
+from trial_ledger.storage import reader
+from trial_ledger.storage.database import Database
+
+CACHED_REPORTS = 32
+# Large reports take turns, which bounds memory. Small ones have a queue of their own, so as not to wait on them.
+LARGE_FROM_ENTRIES = 5_000
+
+
+class Reports:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._cache: OrderedDict[Hashable, Report] = OrderedDict()
+        self._cache_lock = threading.Lock()
+        self._queues = {True: threading.Lock(), False: threading.Lock()}
+        self._places = threading.BoundedSemaphore(limits.WAITING_REPORTS)
+
+    def project(self, project: str, options: ReportOptions) -> Report:
+        newest, hash = require_head(self._database, project)
+        head = Head(seq=newest["seq"], hash=hash)
+
+        def build() -> Report:
+            entries = (decode(body) for (body,) in reader.scan(self._database, project, head.seq, "body"))
+            series = partial(reader.read_series, self._database, project)
+            return build_report(project, entries, series, options, head=head)
+
+        return self._once((hash, options), head.seq, build)
+
+    def dataset(self, dataset: str, options: ReportOptions, caller: Caller) -> Report:
+        projects = reader.dataset_projects(self._database, dataset)
+        readable = tuple(project for project in projects if caller.may("read", project))
+        if not readable:
+            raise NotFound(f"None of your projects has a trial on dataset {dataset!r}. Check its label.")
+        last = {project: require_head(self._database, project).entry["seq"] for project in projects}
+
+        def build() -> Report:
+            pool = _Pool(self._database, dataset, last)
+            hidden = sum(pool.count(project) for project in projects if project not in readable)
+            return build_report(dataset, pool.entries(readable), pool.read_series, options, hidden=hidden)
+
+        return self._once((dataset, readable, *last.items(), options), sum(last.values()), build)
+
+    def _once(self, key: Hashable, entries: int, build: Callable[[], Report]) -> Report:
+        if report := self._cached(key):
+            return report
+        if not self._places.acquire(blocking=False):
+            raise Unavailable(f"{limits.WAITING_REPORTS} reports are waiting already. Ask again shortly.")
+        try:
+            with self._queues[entries >= LARGE_FROM_ENTRIES]:
+                report = self._cached(key) or build()
+                with self._cache_lock:
+                    self._cache[key] = report
+                    if len(self._cache) > CACHED_REPORTS:
+                        self._cache.popitem(last=False)
+                return report
+        finally:
+            self._places.release()
+
+    def _cached(self, key: Hashable) -> Report | None:
+        with self._cache_lock:
+            if key in self._cache:
+                self._cache.move_to_end(key)
+            return self._cache.get(key)
+
+
+class _Pool:
+    """The entries on one dataset, in each project up to its `last` seq."""
+
+    def __init__(self, database: Database, dataset: str, last: dict[str, int]) -> None:
+        self._database, self._dataset, self._last = database, dataset, last
+        self._holders: dict[str, str] = {}
+
+    def _on_dataset(self, project: str) -> Iterator[Entry]:
+        rows = reader.scan(self._database, project, self._last[project], "body", dataset=self._dataset)
+        return (decode(body) for (body,) in rows)
+
+    def count(self, project: str) -> int:
+        return sum(entry.get("count", "repeat_of" not in entry) for entry in self._on_dataset(project))
+
+    def entries(self, projects: Iterable[str]) -> Iterator[Entry]:
+        for project in projects:
+            ids = set()
+            for entry in self._on_dataset(project):
+                ids.add(entry["id"])
+                yield self._noted(entry)
+            for entry, _ in reader.records(self._database, project):
+                amends = entry["kind"] in ("withdrawal", "move") and entry["trial"] in ids
+                if entry["seq"] <= self._last[project] and (amends or entry["kind"] == "benchmark"):
+                    yield self._noted(entry)
+
+    def _noted(self, entry: Entry) -> Entry:
+        self._holders.update(dict.fromkeys(series_of(entry), entry["project"]))
+        return entry
+
+    def read_series(self, digests: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        wanted = defaultdict(list)
+        for digest in digests:
+            wanted[self._holders[digest]].append(digest)
+        for project, held in wanted.items():
+            yield from reader.read_series(self._database, project, held)
