@@ -1,0 +1,34 @@
+"""The trial-ledger command. Each command imports what it needs when it runs, so that all start quickly."""
+
+import sys
+
+import typer
+
+from trial_ledger.cli import serve, tokens
+from trial_ledger.errors import LedgerError
+
+REFUSED = 2
+
+app = typer.Typer(
+    help="Record every backtest, and find out whether the best one beats luck.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(serve.serve)
+app.add_typer(tokens.app, name="token")
+
+
+def main() -> None:
+    try:
+        app()
+    except (LedgerError, OSError) as error:
+        cause = (
+            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        )
+        # The message may quote a user's file, whose control characters would drive the terminal.
+        text = "".join(mark if mark.isprintable() or mark == "\n" else "?" for mark in str(cause))
+        print(f"Error: {text}", file=sys.stderr)
+        sys.exit(REFUSED)
