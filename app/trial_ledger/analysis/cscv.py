@@ -10,11 +10,11 @@ tie leaves doubt.
 import math
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trial_ledger.analysis.blocks import BlockSums, Matrix
 from trial_ledger.analysis.domains import Floats, finite_array, formula, require
 
 MOST_BLOCKS = 20
@@ -31,8 +31,6 @@ _NOISE = {
     100: (0.25, 0.75),
     1000: (0.31, 0.69),
 }
-
-Matrix = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)
@@ -57,8 +55,7 @@ def pbo(returns: ArrayLike, blocks: int = 16, periods_per_year: float = 1.0) -> 
     The oldest rows that don't fill a block are dropped. A constant half scores 0, the first of tied
     winners is taken, and tied ranks are averaged.
     """
-    single = isinstance(returns, np.ndarray) and returns.dtype == np.float32 and returns.ndim == 2
-    matrix = np.asarray(returns) if single else finite_array("returns", returns, 2)
+    matrix = finite_array("returns", returns, 2)
     periods, trials = matrix.shape
     require(blocks in range(2, MOST_BLOCKS + 1, 2), f"blocks must be an even number from 2 to {MOST_BLOCKS}.")
     require(trials >= 2, "PBO ranks trials against each other. Pass the returns of at least 2.")
@@ -66,25 +63,9 @@ def pbo(returns: ArrayLike, blocks: int = 16, periods_per_year: float = 1.0) -> 
         periods >= 2 * blocks, f"{blocks} blocks need {2 * blocks} periods, not {periods}. Use fewer blocks."
     )
 
-    halves = Halves(matrix, int(blocks))
-    winners, ranks = halves.rank_winners()
-    inside, outside = (halves.sharpes(side, winners) * math.sqrt(periods_per_year) for side in (0, 1))
-    slope = intercept = None
-    if np.ptp(inside) > 1e-9 * np.abs(inside).max():
-        centred = inside - inside.mean()
-        slope = float(centred @ outside / (centred @ centred))
-        intercept = float(outside.mean() - slope * inside.mean())
-    return Overfitting(
-        probability=float(np.mean(2 * ranks <= trials + 1)),
-        n_splits=len(ranks),
-        mean_logit=float(np.log(ranks / (trials + 1 - ranks)).mean()),
-        prob_loss=float(np.mean(outside < 0)),
-        slope=slope,
-        intercept=intercept,
-        in_sample=inside,
-        out_of_sample=outside,
-        ranks=ranks,
-    )
+    sums = BlockSums.of(matrix, int(blocks), np.arange(trials))
+    require(np.isfinite(sums.squares.sum()), "The squares of these returns overflow. Scale them down.")
+    return Halves(sums).overfitting(periods_per_year)
 
 
 def noise_range(trials: int, independent: int) -> tuple[float, float, float]:
@@ -101,17 +82,37 @@ def noise_range(trials: int, independent: int) -> tuple[float, float, float]:
 class Halves:
     """The trials' sums over each block, from which any half of the history is scored."""
 
-    def __init__(self, matrix: Matrix, blocks: int) -> None:
-        length = len(matrix) // blocks
-        self.periods = length * blocks // 2
+    def __init__(self, block_sums: BlockSums) -> None:
+        sums, squares = np.ascontiguousarray(block_sums.sums), np.ascontiguousarray(block_sums.squares)
+        blocks = len(sums)
+        self.periods = block_sums.length * blocks // 2
         self.splits = _splits(blocks)
-        sums, squares = _block_sums(matrix[len(matrix) % blocks :], blocks)
         # Scaled so that a score is the half's mean over its root mean square, from -1 to 1.
         total = np.maximum(squares.sum(axis=0), 1e-300)
         self.sums, self.squares = sums / np.sqrt(total * self.periods), squares / total + 1e-36
         block_scores = np.abs(self.sums) / np.sqrt(self.squares) * math.sqrt(blocks / 2)
         self.may_be_constant = bool(((block_scores > _CONSTANT).sum(axis=0) >= blocks // 2).any())
         self.doubt = _DOUBT * float(block_scores.max())
+
+    def overfitting(self, periods_per_year: float) -> Overfitting:
+        trials, (winners, ranks) = self.sums.shape[1], self._rank_winners()
+        inside, outside = (self._sharpes(side, winners) * math.sqrt(periods_per_year) for side in (0, 1))
+        slope = intercept = None
+        if np.ptp(inside) > 1e-9 * np.abs(inside).max():
+            centred = inside - inside.mean()
+            slope = float(centred @ outside / (centred @ centred))
+            intercept = float(outside.mean() - slope * inside.mean())
+        return Overfitting(
+            probability=float(np.mean(2 * ranks <= trials + 1)),
+            n_splits=len(ranks),
+            mean_logit=float(np.log(ranks / (trials + 1 - ranks)).mean()),
+            prob_loss=float(np.mean(outside < 0)),
+            slope=slope,
+            intercept=intercept,
+            in_sample=inside,
+            out_of_sample=outside,
+            ranks=ranks,
+        )
 
     def scores(self, halves: Floats) -> Floats:
         """Shape (halves, trials), for 0/1 rows of shape (halves, blocks). It ranks as the Sharpe does."""
@@ -120,7 +121,7 @@ class Halves:
             scores[np.abs(scores) > _CONSTANT] = 0
         return scores
 
-    def sharpes(self, side: int, trials: NDArray[np.intp]) -> Floats:
+    def _sharpes(self, side: int, trials: NDArray[np.intp]) -> Floats:
         """Per-period Sharpe of one trial for each split, in sample (side 0) or out of it (side 1)."""
         halves = 1 - self.splits if side else self.splits
         sums, squares = (np.einsum("ij,ij->i", halves, each.T[trials]) for each in (self.sums, self.squares))
@@ -128,7 +129,7 @@ class Halves:
         scores[np.abs(scores) > _CONSTANT] = 0
         return np.asarray(scores * np.sqrt((1 - 1 / self.periods) / (1 - scores * scores)))
 
-    def rank_winners(self) -> tuple[NDArray[np.intp], Floats]:
+    def _rank_winners(self) -> tuple[NDArray[np.intp], Floats]:
         """For each split, its in-sample winner and that trial's rank out of sample."""
         pairs, trials = len(self.splits) // 2, self.sums.shape[1]
         size = 2 * max(_CACHED_CELLS // (2 * trials), 4)
@@ -163,17 +164,6 @@ def _splits(blocks: int) -> Floats:
     masks = masks[np.bitwise_count(masks) == blocks // 2]
     both = np.column_stack([masks, ~masks]).reshape(-1, 1)
     return np.asarray(both >> np.arange(blocks) & 1, dtype=np.float64)
-
-
-def _block_sums(matrix: Matrix, blocks: int) -> tuple[Floats, Floats]:
-    sums, squares = np.empty((2, blocks, matrix.shape[1]))
-    width = max(2_000_000 // len(matrix), 1)
-    for start in range(0, matrix.shape[1], width):
-        columns = slice(start, start + width)
-        cut = matrix[:, columns].astype(np.float64, copy=False).reshape(blocks, len(matrix) // blocks, -1)
-        sums[:, columns], squares[:, columns] = cut.sum(axis=1), np.einsum("bti,bti->bi", cut, cut)
-    require(np.isfinite(squares.sum()), "returns holds NaN, infinity or huge values. Drop or repair them.")
-    return sums, squares
 
 
 def _scores(halves: Matrix, sums: Matrix, squares: Matrix) -> Matrix:

@@ -104,7 +104,9 @@ class FamilyReport(BaseModel):
     min_backtest_years_at_best: float | None = Field(
         description="The same with the trial's own Sharpe ratio as the target, in years."
     )
-    max_trials: int | None = Field(description="Trials that the years held allow at the target Sharpe.")
+    max_trials: int | float | None = Field(
+        description="Trials that the years held allow at the target Sharpe."
+    )
     optimal_sharpe: OptimalSharpe | None = Field(description="Inference on the optimum of the search.")
     markowitz: Markowitz | None = Field(description="The latent dimension, and the best portfolio over it.")
     haircuts: Haircuts | None = Field(description="The Sharpe ratio after corrections for multiple testing.")

@@ -1,0 +1,98 @@
+"""The figures that compare trials' returns with each other: PBO, the confidence set and the latent dimension."""
+
+import numpy as np
+
+from trial_ledger.analysis import cscv
+from trial_ledger.analysis.blocks import BlockSums
+from trial_ledger.analysis.confidence_set import LEVEL, confidence_set
+from trial_ledger.analysis.domains import require
+from trial_ledger.analysis.latent import latent_optimum
+from trial_ledger.analysis.optimal import optimal_sharpe_inference
+from trial_ledger.errors import InvalidInput
+from trial_ledger.reporting.family import Family
+from trial_ledger.reporting.figures import named_trial
+from trial_ledger.reporting.returns import Aligned
+from trial_ledger.reporting.trials import Indices
+from trial_ledger.schemas.figures import ConfidenceSet, Markowitz, Pbo
+
+_BLOCKS = 16
+_FEWEST_BLOCKS = 4
+_MEMBERS_SHOWN = 10
+_LATENT_TRIALS = 300
+_LATENT_ROWS = 8_192
+
+
+def sample(items: Indices, most: int) -> Indices:
+    """The same random choice every time. An even stride could fall on one line of a grid."""
+    if len(items) <= most:
+        return items
+    return items[np.sort(np.random.default_rng(0).choice(len(items), most, replace=False))]
+
+
+def cross_validate(family: Family) -> tuple[cscv.Halves, cscv.Overfitting]:
+    """A trial earns nothing where it has no returns, which leaves a worthless one's rank a coin toss."""
+    aligned, trials = _contenders(family, 2)
+    rows = len(aligned.matrix)
+    require(rows >= 2 * _FEWEST_BLOCKS, f"It needs {2 * _FEWEST_BLOCKS} periods. Log a longer backtest.")
+    blocks = BlockSums.of(aligned.matrix, min(_BLOCKS, rows // 4 * 2), aligned.column[trials])
+    require(
+        (blocks.counts.astype(np.bool_).sum(axis=1) >= 2).sum() > len(blocks.counts) / 2,
+        "The trials share too few dates to be ranked against each other. Run them over the same history.",
+    )
+    halves = cscv.Halves(blocks)
+    return halves, halves.overfitting(aligned.periods_per_year)
+
+
+def pbo_figure(halves: cscv.Halves, found: cscv.Overfitting, markowitz: Markowitz | None) -> Pbo:
+    blocks, trials = halves.sums.shape
+    independent = min(trials, markowitz.latent_dimension + 1) if markowitz else trials
+    low, mean, high = cscv.noise_range(trials, independent)
+    return Pbo(
+        probability=found.probability,
+        noise_mean=mean,
+        noise_low=low,
+        noise_high=high,
+        loss_probability=found.prob_loss,
+        mean_logit=found.mean_logit,
+        blocks=blocks,
+        splits=found.n_splits,
+        trials=trials,
+        periods=2 * halves.periods,
+    )
+
+
+def confidence_figure(family: Family) -> ConfidenceSet:
+    aligned, trials = _contenders(family, 2)
+    sharpes = family.trials.sharpe[trials]
+    kept = confidence_set(aligned.matrix, aligned.column[trials], sharpes, family.trials.years[trials])
+    top = trials[kept][np.argsort(-sharpes[kept], kind="stable")[:_MEMBERS_SHOWN]]
+    members = [named_trial(family.trials, trial) for trial in top]
+    return ConfidenceSet(level=LEVEL, size=int(kept.sum()), compared=len(trials), members=members)
+
+
+def markowitz_figure(family: Family) -> Markowitz:
+    aligned, trials = _contenders(family, 1)
+    columns, rows = aligned.column[sample(trials, _LATENT_TRIALS)], len(aligned.matrix)
+    length = -(-rows // _LATENT_ROWS)
+    returns = BlockSums.of(aligned.matrix, rows // length, columns).sums
+    rate = aligned.periods_per_year / (rows // len(returns))
+    dimension, sharpe = latent_optimum(returns, rate)
+    found = optimal_sharpe_inference(sharpe, len(returns), dimension, rate)
+    return Markowitz(
+        latent_dimension=dimension,
+        sharpe=sharpe,
+        p_value=found.p_value,
+        low=found.lower,
+        high=found.upper,
+        sric=found.sric,
+        trials=len(columns),
+        periods=len(returns),
+    )
+
+
+def _contenders(family: Family, fewest: int) -> tuple[Aligned, Indices]:
+    trials = family.contenders
+    if family.aligned is None or len(trials) < fewest:
+        needed = "a complete trial" if fewest == 1 else f"at least {fewest} complete trials"
+        raise InvalidInput(f"It needs the returns of {needed}. Log each trial with its returns.")
+    return family.aligned, trials

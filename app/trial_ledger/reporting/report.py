@@ -1,0 +1,216 @@
+"""The report of a project, or of a dataset, from its entries."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from trial_ledger.analysis.luck import min_backtest_length
+from trial_ledger.chain.entries import Entry, SeriesReader
+from trial_ledger.errors import NotFound
+from trial_ledger.reporting import comparisons
+from trial_ledger.reporting.benchmarks import Benchmark
+from trial_ledger.reporting.evidence import gather
+from trial_ledger.reporting.family import MEASURING_REMEDY, Family, assemble
+from trial_ledger.reporting.figures import CLASSICAL, KSource, Reasons, TrialFigures, sharpe_source
+from trial_ledger.reporting.parameters import Landscape
+from trial_ledger.reporting.plots import Plots, plot
+from trial_ledger.reporting.trials import codes
+from trial_ledger.reporting.verdict import Contest, Judgement, judge
+from trial_ledger.schemas.base import unknown_name
+from trial_ledger.schemas.report import FamilyReport, Head, Report, ReportOptions
+from trial_ledger.schemas.verdict import Verdict
+
+PLOTTED_FAMILIES = 24
+"""With more families than this, only the largest get plots. `?family=` gives any other its own."""
+
+
+@dataclass(frozen=True)
+class IllustratedReport:
+    report: Report
+    overall: Plots
+    families: dict[str, Plots]  # by name, for at most PLOTTED_FAMILIES
+
+
+def build_report(
+    name: str,
+    entries: Iterable[Entry],
+    read_series: SeriesReader,
+    options: ReportOptions,
+    *,
+    head: Head | None = None,
+    hidden: int = 0,
+) -> Report:
+    """`entries` are a project's, or those of a dataset's projects, each in the order of its chain.
+
+    `hidden` counts further trials on the dataset that the caller may not read. They raise the overall bar.
+    """
+    return _build(name, entries, read_series, options, head, hidden, illustrated=False).report
+
+
+def build_illustrated_report(
+    name: str,
+    entries: Iterable[Entry],
+    read_series: SeriesReader,
+    options: ReportOptions,
+    *,
+    head: Head | None = None,
+    hidden: int = 0,
+) -> IllustratedReport:
+    """The same report, with the data of its plots."""
+    return _build(name, entries, read_series, options, head, hidden, illustrated=True)
+
+
+def _build(
+    name: str,
+    entries: Iterable[Entry],
+    read_series: SeriesReader,
+    options: ReportOptions,
+    head: Head | None,
+    hidden: int,
+    illustrated: bool,
+) -> IllustratedReport:
+    evidence = gather(entries)
+    if options.family is not None and options.family not in evidence.families:
+        known = list(evidence.families)[:1000]
+        raise NotFound(
+            unknown_name("family", options.family, known)[:500] if known else "It has no trials yet."
+        )
+    candidate = None if options.candidate is None else evidence.find(options.candidate)
+    benchmarks = {
+        project: Benchmark.read(entry, read_series) for project, entry in evidence.benchmarks.items()
+    }
+    family = partial(assemble, evidence, benchmarks=benchmarks, read_series=read_series, candidate=candidate)
+    listed = list(evidence.families) if options.family is None else [options.family]
+    largest = sorted(listed, key=lambda each: -len(evidence.families[each].members))
+    plotted = set(largest[:PLOTTED_FAMILIES] if illustrated else [])
+
+    # One family at a time, so that only one matrix of returns is ever held.
+    sections = {each: _section(family(each, name=each), options, each in plotted) for each in listed}
+    if (
+        len(evidence.families) == 1
+        and not hidden
+        and evidence.families[listed[0]].budget == evidence.overall.budget
+    ):
+        only, plots = sections[listed[0]]
+        overall = only.model_copy(update={"family": name})
+    else:
+        overall, plots = _section(family(None, name=name, hidden=hidden), options, illustrated)
+    report = Report(
+        project=name,
+        trials=overall.trials,
+        verdict=overall.verdict,
+        families=[section for section, _ in sections.values()],
+        overall=overall,
+        head=head,
+    )
+    return IllustratedReport(report, plots, {each: sections[each][1] for each in listed if each in plotted})
+
+
+def _section(family: Family, options: ReportOptions, plotted: bool) -> tuple[FamilyReport, Plots]:
+    judgement, reasons, subject = judge(_contest(family)), Reasons(), family.subject
+    landscape = None if subject is None else Landscape.around(family, subject)
+    markowitz = reasons.attempt("markowitz", lambda: comparisons.markowitz_figure(family))
+    splits = reasons.attempt("pbo", lambda: comparisons.cross_validate(family))
+    figures = _subject_figures(family, judgement, options, reasons)
+    if not family.count:
+        reasons["min_backtest_years"] = "No trial counts yet. Log one."
+    section = FamilyReport(
+        **figures,
+        family=family.name,
+        trials=family.count,
+        statuses=family.statuses,
+        repeats=family.repeats,
+        with_returns=len(family.contenders),
+        verdict=_verdict(family, judgement.verdict),
+        sharpe_source=reasons.attempt("sharpe_source", lambda: sharpe_source(family)),
+        benchmark=family.benchmark,
+        warnings=family.warnings,
+        target_sharpe=options.target_sharpe,
+        min_backtest_years=min_backtest_length(family.count, options.target_sharpe) if family.count else None,
+        markowitz=markowitz,
+        pbo=comparisons.pbo_figure(*splits, markowitz) if splits else None,
+        confidence_set=reasons.attempt("confidence_set", lambda: comparisons.confidence_figure(family)),
+        plateau=reasons.attempt("plateau", landscape.plateau) if landscape else None,
+        unavailable=reasons,
+    )
+    if not plotted:
+        return section, Plots()
+    return section, plot(family, options.target_sharpe, judgement.luck_sharpes, landscape, splits)
+
+
+def _subject_figures(
+    family: Family, judgement: Judgement, options: ReportOptions, reasons: Reasons
+) -> dict[str, Any]:
+    best = None if family.best is None else TrialFigures(family, family.best).measured("best", reasons)
+    if (subject := family.subject) is None:
+        missing = [*CLASSICAL, "winner", "plateau", *([] if best else ["best"])]
+        missing += [] if family.candidate is None else ["candidate"]
+        reasons.update(dict.fromkeys(missing, " ".join(_why_no_subject(family))))
+        return dict.fromkeys([*CLASSICAL, "winner", "candidate"]) | {"best": best}
+    figures = TrialFigures(family, subject)
+    if judgement.winner_reason:
+        reasons["winner"] = judgement.winner_reason
+    return figures.classical(options.target_sharpe, *_k(family, subject, judgement, options), reasons) | {
+        "best": best,
+        "candidate": None if family.candidate is None else figures.measured("candidate", reasons),
+        "winner": judgement.winner,
+    }
+
+
+def _k(family: Family, subject: int, judgement: Judgement, options: ReportOptions) -> tuple[float, KSource]:
+    if options.k is not None:
+        return options.k, "given"
+    k = judgement.k or float(family.count)
+    if judgement.verdict.draws:
+        return k, "noise"
+    return k, "parameters" if k < family.count and family.trials.params[subject] else "trials"
+
+
+def _why_no_subject(family: Family) -> tuple[str, str]:
+    if (candidate := family.candidate) is None:
+        return "No trial can be the best: none is complete and still standing.", "Log a complete trial."
+    if family.missed_benchmark:
+        return f"The candidate could not be measured against {family.missed_benchmark}.", MEASURING_REMEDY
+    status = "withdrawn" if family.trials.withdrawn[candidate] else family.trials.status[candidate]
+    return f"The candidate can't be judged: its status is {status}.", "Choose a complete trial."
+
+
+def _verdict(family: Family, verdict: Verdict) -> Verdict:
+    """The verdict, unless it would speak of a trial or a benchmark that was not tested."""
+    if family.candidate is not None and family.subject is None:
+        summary, next_step = _why_no_subject(family)
+    elif family.missed_benchmark and verdict.outcome == "beats_luck":
+        summary = (
+            f"The trial could not be measured against {family.missed_benchmark}: "
+            "it passes the test against zero, which a rising market can do for it."
+        )
+        next_step = MEASURING_REMEDY
+    else:
+        return verdict
+    return verdict.model_copy(
+        update={"outcome": "cannot_tell", "p_value": None, "summary": summary, "next_step": next_step}
+    )
+
+
+def _contest(family: Family) -> Contest:
+    trials, aligned = family.trials, family.aligned
+    return Contest(
+        sharpe=trials.sharpe,
+        observations=trials.observations,
+        periods_per_year=trials.periods_per_year,
+        skew=trials.skew,
+        kurtosis=trials.kurtosis,
+        eligible=family.eligible,
+        family=codes(trials.family)[0],
+        search=trials.search.tolist(),
+        params=trials.params.tolist(),
+        returns=aligned.matrix if aligned else None,
+        column=aligned.column if aligned else np.full(len(trials), -1),
+        subject=family.subject,
+        declared=family.unlogged,
+        budget=family.budget,
+        benchmark=family.benchmark,
+    )
