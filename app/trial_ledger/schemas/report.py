@@ -14,6 +14,7 @@ from trial_ledger.schemas.figures import (
     Plateau,
     TrackRecord,
 )
+from trial_ledger.schemas.rules import DatasetCount, Holdout, RuleCheck, Selection
 from trial_ledger.schemas.verdict import Verdict, Winner
 
 SHARPE_CONVENTION = (
@@ -113,6 +114,11 @@ class FamilyReport(BaseModel):
     pbo: Pbo | None = Field(description="How often the in-sample winner disappoints out of sample.")
     confidence_set: ConfidenceSet | None = Field(description="Trials that can't be told from the best.")
     plateau: Plateau | None = Field(description="Whether the trial's neighbours in the parameters do well.")
+    rules: list[RuleCheck] = Field(default=[], description="The six rules of sound backtesting, in order.")
+    holdout: Holdout | None = Field(default=None, description="Looks at a plan's holdout, and its figure.")
+    selections: list[Selection] = Field(
+        default=[], description="Frozen choices against their live returns, oldest first."
+    )
     unavailable: dict[str, str] = Field(
         description="For each figure that is null, by its field's name: the reason and the remedy."
     )
@@ -127,5 +133,10 @@ class Report(BaseModel):
     families: list[FamilyReport] = Field(description="The figures of each family, in the order of names.")
     overall: FamilyReport = Field(description="The same figures over all trials as one family.")
     head: Head | None = Field(description="The chain's newest entry; null if no one chain is behind it.")
+    datasets: list[DatasetCount] = Field(
+        default=[],
+        description="Trials on this project's datasets across all projects. Other projects change them, "
+        "so they do not follow from the chain.",
+    )
     sharpe_convention: str = Field(default=SHARPE_CONVENTION, description="How Sharpe ratios are computed.")
     note: str = Field(default=LEDGER_NOTE, description="What a report can and cannot prove.")
