@@ -1,0 +1,163 @@
+"""The report's first screen, worded once for the terminal, the page and the notebook."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from trial_ledger.render import words
+from trial_ledger.schemas.figures import NamedTrial
+from trial_ledger.schemas.report import SHARPE_CONVENTION, FamilyReport, Report
+from trial_ledger.schemas.verdict import Outcome
+
+Tone = Literal["good", "caution", "bad", "neutral"]
+OUTCOMES: dict[Outcome, tuple[str, Tone]] = {
+    "beats_luck": ("Beats luck", "good"),
+    "within_luck": ("Within luck", "bad"),
+    "cannot_tell": ("Cannot tell", "neutral"),
+}
+NO_BENCHMARK = "None. Returns are compared with zero, so a rising market can pass for skill."
+
+
+class Row(NamedTuple):
+    label: str
+    value: str
+    note: str = ""
+
+
+class Gauge(NamedTuple):
+    """What there is, against a limit. `fits` is None if either is unknown."""
+
+    row: Row
+    held: float | None
+    limit: float | None
+    fits: bool | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    title: str
+    scope: str
+    headline: str
+    tone: Tone
+    sentence: str
+    cautions: list[str]
+    sharpes: list[Row]
+    gauges: list[Gauge]
+    facts: list[Row]
+    next_step: str
+
+
+def in_focus(report: Report | FamilyReport, family: str | None = None) -> FamilyReport:
+    """The figures that lead the report: those of `family` if one was asked for, else of all trials."""
+    if isinstance(report, FamilyReport):
+        return report
+    return next((each for each in report.families if each.family == family), report.overall)
+
+
+def trial_name(trial: NamedTrial) -> str:
+    return words.short(trial.name or words.params(trial.params) or trial.id)
+
+
+def summarise(report: Report | FamilyReport, family: str | None = None) -> Summary:
+    focus = in_focus(report, family)
+    headline, tone = OUTCOMES[focus.verdict.outcome]
+    cautions = [words.harmless(each) for each in _cautions(report, focus)]
+    if tone == "good" and cautions:
+        headline, tone = f"Beats luck, with {words.counted(len(cautions), 'caution')}", "caution"
+    return Summary(
+        title=words.short(report.project if isinstance(report, Report) else focus.family, 120),
+        scope=_scope(report, focus),
+        headline=headline,
+        tone=tone,
+        sentence=words.harmless(focus.verdict.summary),
+        cautions=cautions,
+        sharpes=_sharpes(focus),
+        gauges=[_years(focus), _trials(focus)],
+        facts=_facts(focus),
+        next_step=words.harmless(focus.verdict.next_step),
+    )
+
+
+def _scope(report: Report | FamilyReport, focus: FamilyReport) -> str:
+    trials = words.counted(focus.trials, "trial")
+    if isinstance(report, FamilyReport):
+        return trials
+    if focus is not report.overall:
+        return f"Family {words.short(focus.family)}: {trials} of the project's {report.trials:,}"
+    if len(report.families) > 1:
+        return f"{trials} in {len(report.families):,} families"
+    return trials
+
+
+def _cautions(report: Report | FamilyReport, focus: FamilyReport) -> list[str]:
+    cautions = list(focus.warnings)
+    if isinstance(report, Report) and report.verdict.outcome != focus.verdict.outcome:
+        cautions.insert(0, f"Over all of the project's trials the verdict differs. {report.verdict.summary}")
+    return cautions
+
+
+def _sharpes(focus: FamilyReport) -> list[Row]:
+    trial, verdict, winner = focus.candidate or focus.best, focus.verdict, focus.winner
+    label = "Candidate's Sharpe" if focus.candidate else "Best Sharpe"
+    judged = words.counted(verdict.trials_judged, "trial")
+    if verdict.luck_median_sharpe is not None and verdict.luck_sharpe is not None:
+        luck = verdict.luck_median_sharpe
+        luck_note = f"Typical best of {judged} with no skill. The bar is {words.sharpe(verdict.luck_sharpe)}."
+    else:
+        luck = focus.expected_max_sharpe
+        luck_note = (
+            "Not known." if luck is None else "Expected best of as many independent, worthless trials."
+        )
+    return [
+        Row(label, words.sharpe(trial.sharpe), trial_name(trial))
+        if trial
+        else Row(label, words.MISSING, "No trial can be the best."),
+        Row("Luck gives", words.sharpe(luck), luck_note),
+        Row(
+            "Sharpe to expect",
+            words.sharpe(winner.estimate),
+            f"95% interval {words.interval(winner.low, winner.high)}, selection allowed for.",
+        )
+        if winner
+        else Row("Sharpe to expect", words.MISSING, reason(focus, "winner")),
+    ]
+
+
+def _years(focus: FamilyReport) -> Gauge:
+    held, needed = focus.years, focus.min_backtest_years
+    if held is None:
+        return Gauge(Row("Years of history", words.MISSING, reason(focus, "years")), None, needed, None)
+    if needed is None:
+        row = Row("Years of history", f"{words.amount(held)} held", reason(focus, "min_backtest_years"))
+        return Gauge(row, held, None, None)
+    note = (
+        f"{'Enough' if held >= needed else 'Too few'} to keep luck below a Sharpe of {focus.target_sharpe:g}."
+    )
+    row = Row("Years of history", f"{words.amount(held)} held, {words.amount(needed)} needed", note)
+    return Gauge(row, held, needed, held >= needed)
+
+
+def _trials(focus: FamilyReport) -> Gauge:
+    used, allowed = focus.trials, focus.max_trials
+    if allowed is None:
+        return Gauge(Row("Trials", f"{used:,} used", reason(focus, "max_trials")), used, None, None)
+    note = (
+        f"{'Within what' if used <= allowed else 'More than'} these years allow, if trials are independent."
+    )
+    row = Row("Trials", f"{used:,} used, {words.count(allowed)} allowed", note)
+    return Gauge(row, used, allowed, used <= allowed)
+
+
+def _facts(focus: FamilyReport) -> list[Row]:
+    statuses = ", ".join(f"{number:,} {status}" for status, number in focus.statuses.items() if number)
+    if focus.repeats:
+        statuses += f"; {words.counted(focus.repeats, 're-run')} not counted"
+    return [
+        Row("By status", statuses or "No trials"),
+        Row("Benchmark", words.short(focus.benchmark, 160) if focus.benchmark else NO_BENCHMARK),
+        Row("Convention", SHARPE_CONVENTION),
+    ]
+
+
+def reason(focus: FamilyReport, field: str) -> str:
+    """Why a figure is null, and the remedy."""
+    return words.harmless(focus.unavailable.get(field, ""))
