@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from trial_ledger.cli import serve, tokens
+from trial_ledger.cli import calc, serve, tokens
 from trial_ledger.errors import LedgerError
 
 REFUSED = 2
@@ -18,6 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(serve.serve)
+app.command(context_settings=calc.SETTINGS)(calc.calc)
 app.add_typer(tokens.app, name="token")
 
 
