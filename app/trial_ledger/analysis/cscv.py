@@ -82,11 +82,14 @@ def noise_range(trials: int, independent: int) -> tuple[float, float, float]:
 class Halves:
     """The trials' sums over each block, from which any half of the history is scored."""
 
-    def __init__(self, block_sums: BlockSums) -> None:
+    def __init__(self, block_sums: BlockSums, most_splits: float = math.inf) -> None:
         sums, squares = np.ascontiguousarray(block_sums.sums), np.ascontiguousarray(block_sums.squares)
         blocks = len(sums)
         self.periods = block_sums.length * blocks // 2
         self.splits = _splits(blocks)
+        if len(self.splits) > most_splits:
+            pairs = np.random.default_rng(0).permutation(self.splits.reshape(-1, 2, blocks))
+            self.splits = pairs[: int(most_splits) // 2].reshape(-1, blocks)
         # Scaled so that a score is the half's mean over its root mean square, from -1 to 1.
         total = np.maximum(squares.sum(axis=0), 1e-300)
         self.sums, self.squares = sums / np.sqrt(total * self.periods), squares / total + 1e-36
@@ -95,8 +98,12 @@ class Halves:
         self.doubt = _DOUBT * float(block_scores.max())
 
     def overfitting(self, periods_per_year: float) -> Overfitting:
-        trials, (winners, ranks) = self.sums.shape[1], self._rank_winners()
-        inside, outside = (self._sharpes(side, winners) * math.sqrt(periods_per_year) for side in (0, 1))
+        trials = self.sums.shape[1]
+        with np.errstate():
+            # NumPy would copy several rows into one buffer before comparing them, which is slower.
+            np.setbufsize(256 if trials >= 256 else 8192)
+            winners, ranks = self._rank_winners()
+        inside, outside = self._sharpes(winners) * math.sqrt(periods_per_year)
         slope = intercept = None
         if np.ptp(inside) > 1e-9 * np.abs(inside).max():
             centred = inside - inside.mean()
@@ -121,10 +128,12 @@ class Halves:
             scores[np.abs(scores) > _CONSTANT] = 0
         return scores
 
-    def _sharpes(self, side: int, trials: NDArray[np.intp]) -> Floats:
-        """Per-period Sharpe of one trial for each split, in sample (side 0) or out of it (side 1)."""
-        halves = 1 - self.splits if side else self.splits
-        sums, squares = (np.einsum("ij,ij->i", halves, each.T[trials]) for each in (self.sums, self.squares))
+    def _sharpes(self, winners: NDArray[np.intp]) -> Floats:
+        """Per-period Sharpe of each split's winner, shape (2, splits): in sample, and out of it."""
+        blocks = np.stack([self.sums.T, self.squares.T], axis=1).take(winners, axis=0)
+        sums, squares = np.stack(
+            [np.vecdot(blocks, half[:, None]) for half in (self.splits, 1 - self.splits)]
+        ).transpose(2, 0, 1)
         scores = sums / np.sqrt(squares)
         scores[np.abs(scores) > _CONSTANT] = 0
         return np.asarray(scores * np.sqrt((1 - 1 / self.periods) / (1 - scores * scores)))

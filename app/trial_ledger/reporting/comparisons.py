@@ -17,6 +17,9 @@ from trial_ledger.schemas.figures import ConfidenceSet, Markowitz, Pbo
 
 _BLOCKS = 16
 _FEWEST_BLOCKS = 4
+# Past 20,000 trials a random sample of the splits is scored. Its error is small beside PBO's own noise.
+_MOST_SCORES = 20_000 * 12_870
+_FEWEST_SPLITS = 2_000
 _MEMBERS_SHOWN = 10
 _LATENT_TRIALS = 300
 _LATENT_ROWS = 8_192
@@ -39,7 +42,7 @@ def cross_validate(family: Family) -> tuple[cscv.Halves, cscv.Overfitting]:
         (blocks.counts.astype(np.bool_).sum(axis=1) >= 2).sum() > len(blocks.counts) / 2,
         "The trials share too few dates to be ranked against each other. Run them over the same history.",
     )
-    halves = cscv.Halves(blocks)
+    halves = cscv.Halves(blocks, max(_MOST_SCORES / len(trials), _FEWEST_SPLITS))
     return halves, halves.overfitting(aligned.periods_per_year)
 
 

@@ -14,7 +14,7 @@ from trial_ledger.reporting.trials import Indices, Mask, Trials, codes
 Key = tuple[str | None, str]
 """A project and an id in it. A dataset's entries come from several projects."""
 
-_CHUNK = 2_000
+_CHUNK = 500
 
 
 @dataclass(frozen=True)

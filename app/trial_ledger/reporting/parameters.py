@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -101,7 +101,7 @@ class Landscape:
 def _parameters(params: list[dict[str, Any]], most: int, prefix: str = "") -> Iterator[Parameter]:
     """One for each of the commonest keys. Nested objects give dotted names."""
     for key, _ in Counter(chain.from_iterable(params)).most_common(most):
-        column = [each.get(key) for each in params]
+        column = list(map(dict.get, params, repeat(key)))
         kinds = set(map(type, column)) - {type(None)}
         if kinds == {dict}:
             yield from _parameters([each or {} for each in column], max(most // 4, 1), f"{prefix}{key}.")

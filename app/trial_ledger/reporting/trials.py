@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,19 @@ Mask = NDArray[np.bool_]
 Times = NDArray[np.datetime64]
 
 _NUMBERS = ("sharpe", "observations", "periods_per_year", "skew", "kurtosis", "risk_free_rate")
-_LABELS = ("project", "family", "status", "search", "dataset", "universe", "start", "end")
-_SHARED_SERIES = ("timestamps", "benchmark")
+_SHARED = (
+    "project",
+    "family",
+    "status",
+    "search",
+    "dataset",
+    "universe",
+    "start",
+    "end",
+    "timestamps",
+    "benchmark",
+)
 _OWN = ("id", "name", "returns")
-_NO_PARAMS: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -65,24 +75,20 @@ class Trials:
     def of(cls, entries: Sequence[Entry]) -> "Trials":
         count, present = len(entries), set().union(*entries)
 
-        def column(key: str) -> list[Any]:
-            return [entry.get(key) for entry in entries] if key in present else [None] * count
+        def column(key: str, dtype: str, absent: object = None, shared: bool = False) -> NDArray[Any]:
+            if key not in present:
+                return np.array([absent], dtype).repeat(count)
+            values = list(map(dict.get, entries, repeat(key), repeat(absent)))
+            # One object for each distinct label, in place of one for each trial.
+            return np.fromiter(map({}.setdefault, values, values) if shared else values, dtype, count)
 
-        def shared(key: str) -> Objects:
-            values, seen = column(key), dict[str, str]()
-            return np.fromiter(map(seen.setdefault, values, values), object, count)
-
-        recorded_at = np.array(column("recorded_at"), "datetime64[us]")
-        ran_at = np.array(column("ran_at"), "datetime64[us]")
-        columns: dict[str, Any] = {
-            **{key: np.array(column(key), np.float64) for key in _NUMBERS},
-            **{key: shared(key) for key in _LABELS + _SHARED_SERIES},
-            **{key: np.fromiter(column(key), object, count) for key in _OWN},
-        }
+        recorded_at, ran_at = (column(key, "datetime64[us]") for key in ("recorded_at", "ran_at"))
         return cls(
-            **columns,
-            seq=np.array([entry["seq"] for entry in entries], np.int64),
-            params=np.fromiter([entry.get("params", _NO_PARAMS) for entry in entries], object, count),
+            **{key: column(key, "float64", np.nan) for key in _NUMBERS},
+            **{key: column(key, "object", shared=True) for key in _SHARED},
+            **{key: column(key, "object") for key in _OWN},
+            seq=column("seq", "int64", 0),
+            params=column("params", "object", {}),
             withdrawn=np.zeros(count, np.bool_),
             ran_at=np.where(np.isnat(ran_at), recorded_at, ran_at),
             recorded_at=recorded_at,

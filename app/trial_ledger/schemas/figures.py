@@ -122,7 +122,9 @@ class Pbo(BaseModel):
     loss_probability: float = Field(description="Share of splits in which that winner loses out of sample.")
     mean_logit: float = Field(description="Mean logit of its out-of-sample rank; 0 is the median trial.")
     blocks: int = Field(description="Blocks that the history was cut into.")
-    splits: int = Field(description="Splits of the blocks into halves that were scored.")
+    splits: int = Field(
+        description="Splits into halves that were scored: all, or a sample past 20,000 trials."
+    )
     trials: int = Field(description="Trials that were ranked.")
     periods: int = Field(description="Periods that were used.")
 
