@@ -8,7 +8,8 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from trial_ledger.errors import InvalidInput
+from trial_ledger import limits
+from trial_ledger.errors import InvalidInput, TooLarge
 
 MEDIA_TYPE = "application/vnd.trial-ledger.batch"
 HEADER_SIZE = struct.Struct("<Q")
@@ -52,6 +53,7 @@ def attach_series(trials: list[Any], data: memoryview) -> None:
     """Replace each {"offset", "length"} with a view of `data`. A bad one is left for validation to refuse."""
     views: dict[tuple[str, int, int], NDArray[Any]] = {}
     words = len(data) // WORD
+    used = dict.fromkeys(SERIES_TYPES, 0)
     for trial in trials:
         for field, dtype in SERIES_TYPES.items() if isinstance(trial, dict) else ():
             match trial.get(field):
@@ -59,3 +61,9 @@ def attach_series(trials: list[Any], data: memoryview) -> None:
                     if (key := (dtype, offset, size)) not in views:
                         views[key] = np.frombuffer(data[offset * WORD : (offset + size) * WORD], dtype)
                     trial[field] = views[key]
+                    used[field] += size
+    # Trials may share a series, so a small body could stand for any amount of work.
+    if max(used.values()) * WORD > limits.BODY_BYTES:
+        raise TooLarge(
+            f"The batch's trials have over {limits.BODY_BYTES // WORD:,} periods in all. Send smaller batches."
+        )

@@ -54,6 +54,8 @@ def _intraday(microseconds: NDArray[np.int64], gaps: NDArray[np.float64], bar: f
             )
         regular = bar / float(gaps[gaps <= max(20 * bar, 0.24)].mean()) > REGULAR_DENSITY
         return _rounded(365 / bar if regular else YEAR_DAYS * len(gaps) / span)
+    if closed.sum() < (open_days := float(gaps[~closed].sum())) / 2:  # shut at weekends only
+        return _rounded(SESSIONS_A_YEAR[5] * int((~closed).sum()) / open_days)
     # Cut days where the market is most often shut, so that no session straddles two.
     opening = np.bincount(microseconds[1:][closed] % DAY // (DAY // 24)).argmax()
     days, bars = np.unique((microseconds - (opening - 2) * (DAY // 24)) // DAY, return_counts=True)

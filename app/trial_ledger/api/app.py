@@ -12,12 +12,12 @@ from fastapi_offline import FastAPIOffline
 from trial_ledger import limits
 from trial_ledger.api.guards import DOCS_ASSETS, PUBLIC_PATHS, Guards
 from trial_ledger.api.problems import handle_errors
-from trial_ledger.api.routes import calc, health, records, reports, trials
+from trial_ledger.api.routes import audit, calc, health, records, reports, trials
 from trial_ledger.errors import Unavailable
 from trial_ledger.schemas.base import Problem
 from trial_ledger.services.ledger import Services
 
-ROUTERS = (trials, records, reports, calc, health)
+ROUTERS = (trials, records, reports, audit, calc, health)
 DESCRIPTION = """Records every backtest, and says whether the best one beats luck. [Open the dashboard](/).
 
 Press **Execute** on each route from the top: the examples build a project named `example`.

@@ -55,6 +55,8 @@ def explain(errors: Iterable[Mapping[str, Any]]) -> str:
         message = error["msg"].removeprefix("Value error, ")
         if error["type"] == "string_pattern_mismatch":
             message = "Remove the control characters, such as NUL or a line break"
+        elif error["type"] in ("model_type", "model_attributes_type") or error["loc"] == ("body",):
+            message = "Send a JSON object with named fields"
         elif error["type"] == "missing":
             message = "This is required. Add it"
         sentence = f"{field}: {message}" if field else message

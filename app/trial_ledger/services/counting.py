@@ -45,7 +45,7 @@ class Tally:
         if entry["kind"] == "plan":
             self._budgets[entry.get("family")] = entry.get("budget")
         if backtest is not None:
-            self._first_runs[backtest] = entry.get("repeat_of", entry["id"])
+            self._first_runs[backtest] = entry.get("repeat_of") or entry["id"]
 
     def place(self, draft: Draft, backtest: bytes | None) -> Placed:
         """Make the draft the next entry. `backtest` is its `identity.backtest`."""
@@ -61,7 +61,8 @@ class Tally:
         entry["project"], entry["recorded_at"] = self.project, self._recorded_at
         entry["seq"], entry["previous"] = self.seq + 1, self.hash
         entry["project_trials"] = self._trials + draft.project_trials * counts
-        if family := entry.get("family"):
+        family: str | None = entry.get("family")
+        if family:
             entry["family_trials"] = self._family_trials.get(family, 0) + draft.family_trials * counts
         if self._budgets or entry["kind"] == "plan":
             self._spend(entry, family)

@@ -60,6 +60,18 @@ def calendar_of(times: NDArray[np.datetime64]) -> Calendar:
     return (_known_calendar if len(times) <= CACHED_CALENDAR_LENGTH else Calendar)(times.tobytes())
 
 
+class Calendars:
+    """Looks at an array that many trials of a batch share only once."""
+
+    def __init__(self) -> None:
+        self._seen: dict[int, tuple[object, Calendar]] = {}
+
+    def of(self, times: NDArray[np.datetime64]) -> Calendar:
+        if id(times) not in self._seen:
+            self._seen[id(times)] = (times, calendar_of(times))  # kept alive, so that its id stays its own
+        return self._seen[id(times)][1]
+
+
 @dataclass(slots=True)
 class Draft:
     entry: Entry
@@ -91,4 +103,13 @@ def require_length(field: str, values: NDArray[Any] | None, length: int, of: str
     if values is not None and len(values) != length:
         raise InvalidInput(
             f"{field}: It has {len(values):,} values for {length:,} {of}. Send exactly one for each."
+        )
+
+
+def refuse_prices(field: str, returns: NDArray[np.float64]) -> None:
+    """Prices taken for returns would have a huge Sharpe ratio, and beat any luck."""
+    if returns[0] > 0.1 and len(returns) >= 10 and returns.min() > 0.1:
+        raise InvalidInput(
+            f"{field}: Every period gains over 10%, so these look like prices or account values. Send returns "
+            "as fractions, where 0.01 is 1%. A trial's account values go in `equity`."
         )

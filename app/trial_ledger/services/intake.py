@@ -12,7 +12,7 @@ from trial_ledger.errors import InvalidInput
 from trial_ledger.schemas.base import parse
 from trial_ledger.schemas.trials import TrialIn
 from trial_ledger.schemas.values import LARGEST_RETURN
-from trial_ledger.services.drafts import Calendar, Draft, calendar_of, require_length, stated
+from trial_ledger.services.drafts import Calendar, Calendars, Draft, refuse_prices, require_length, stated
 
 # Enough trials to spread NumPy's cost of a call, few enough to stay in the processor's cache.
 CHUNK_VALUES = 2**15
@@ -30,8 +30,8 @@ class Pending(NamedTuple):
 def draft_trials(items: Sequence[object]) -> list[Draft | InvalidInput]:
     """A draft for each item, or the reason why it is refused."""
     drafts: list[Draft | InvalidInput] = []
-    calendars: dict[int, tuple[object, Calendar]] = {}
-    alike: dict[tuple[int, bool], list[Pending]] = defaultdict(list)
+    calendars = Calendars()
+    pending: list[Pending] = []
     for item in items:
         try:
             trial = parse(TrialIn, item)
@@ -40,19 +40,27 @@ def draft_trials(items: Sequence[object]) -> list[Draft | InvalidInput]:
             if returns is None:
                 _check_summary(trial, draft.entry)
             else:
-                alike[len(returns), benchmark is None].append(Pending(draft.entry, returns, benchmark))
+                pending.append(Pending(draft.entry, returns, benchmark))
             drafts.append(draft)
         except InvalidInput as refusal:
             drafts.append(refusal)
+    measure(pending)
+    return drafts
+
+
+def measure(trials: Sequence[Pending]) -> None:
+    """Fill in the status and the figures of each trial's entry."""
+    alike: dict[tuple[int, bool], list[Pending]] = defaultdict(list)
+    for trial in trials:
+        alike[len(trial.returns), trial.benchmark is None].append(trial)
     for (periods, _), group in alike.items():
         step = max(1, CHUNK_VALUES // periods)
         for start in range(0, len(group), step):
             _measure(group[start : start + step])
-    return drafts
 
 
 def _take_series(
-    trial: TrialIn, draft: Draft, calendars: dict[int, tuple[object, Calendar]]
+    trial: TrialIn, draft: Draft, calendars: Calendars
 ) -> tuple[Floats | None, Floats | float | None]:
     """Move the series from the entry into the draft. Gives the returns, and what they must beat."""
     entry = draft.entry
@@ -61,30 +69,24 @@ def _take_series(
     values = _values(trial)
     if values is None:
         return None, None
-    calendar = None
-    if (times := trial.timestamps) is not None:
-        if id(times) not in calendars:
-            calendars[id(times)] = (times, calendar_of(times))  # kept alive, so that its id stays its own
-        calendar = calendars[id(times)][1]
+    calendar = None if trial.timestamps is None else calendars.of(trial.timestamps)
     order = calendar.order if calendar else slice(None)
     # Adding zero turns -0.0 into 0.0, so that equal returns have one digest.
-    returns = values[order] + 0.0
-    benchmark = trial.benchmark
-    if trial.equity is not None:
+    returns, benchmark = values[order] + 0.0, trial.benchmark
+    if trial.equity is None:
+        refuse_prices("returns", returns)
+    else:
         returns, calendar = _from_equity(returns), calendar and calendar.after_first
         if benchmark is not None and not isinstance(order, slice):
             raise InvalidInput("benchmark: With an equity curve, send the periods oldest first.")
-    elif returns[0] > 0.5 and len(returns) >= 10 and returns.min() > 0.1:
-        raise InvalidInput(
-            "returns: Every period gains over 10%, so these look like prices or account values. "
-            "Send them as `equity`, or send returns as fractions: 0.01 is 1%."
-        )
     require_length("benchmark", benchmark, len(returns), "returns")
     draft.attach("returns", returns)
     if calendar:
         draft.attach_calendar(calendar)
     if benchmark is not None:
-        draft.attach("benchmark", benchmark := benchmark[order] + 0.0)
+        benchmark = benchmark[order] + 0.0
+        refuse_prices("benchmark", benchmark)
+        draft.attach("benchmark", benchmark)
     _settle_frequency(trial, entry, len(returns), calendar)
     if trial.risk_free_rate is not None and "periods_per_year" in entry:
         return returns, trial.risk_free_rate / float(entry["periods_per_year"])

@@ -15,7 +15,7 @@ from trial_ledger.schemas.records import (
 )
 from trial_ledger.schemas.report import ReportOptions
 from trial_ledger.schemas.trials import InProject, Outcome
-from trial_ledger.services.drafts import Draft, calendar_of, require_length, stated
+from trial_ledger.services.drafts import Draft, calendar_of, refuse_prices, require_length, stated
 from trial_ledger.services.ledger import Services
 from trial_ledger.services.listing import amendments
 from trial_ledger.services.recording import append, outcome
@@ -108,6 +108,7 @@ def _take_series(request: BenchmarkIn | LiveReturnsIn, draft: Draft) -> None:
         raise InvalidInput("timestamps: Send at least one return, and the time of each.")
     require_length("timestamps", request.timestamps, len(returns), "returns")
     require_length("benchmark", benchmark, len(returns), "returns")
+    refuse_prices("returns", returns)
     draft.attach_calendar(calendar := calendar_of(request.timestamps))
     draft.attach("returns", returns[calendar.order])
     if benchmark is not None:
@@ -118,7 +119,7 @@ def _require_later(live: Entry, selection: Entry, others: list[Entry]) -> None:
     # Times in one ISO form sort as text.
     if live["start"] <= selection["recorded_at"]:
         raise InvalidInput(
-            f"timestamps: {live['start']} is not after the selection, made at {selection['recorded_at']} UTC. "
+            f"timestamps: {live['start']} is not after the selection ({selection['recorded_at']} UTC). "
             "Only later returns are out of sample: leave out the earlier ones."
         )
     ends = [other["end"] for other in others if other["selection"] == selection["id"]]

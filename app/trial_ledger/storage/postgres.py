@@ -35,7 +35,8 @@ SESSION = (
     # Every query has an index, but a plan made while a table was empty would go on scanning it.
     "SET enable_seqscan = off",
     "SET jit = off",
-    "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
+    "SELECT set_config('synchronous_commit', 'on', false) "
+    "WHERE current_setting('synchronous_commit') = 'off'",
 )
 
 

@@ -38,6 +38,11 @@ def head(database: Database, project: str) -> Stored | None:
     return next(iter(stored(_fetch(database, head_query(), project=project))), None)
 
 
+def count(database: Database, project: str, last: int) -> int:
+    query = select(func.count()).where(_IN_PROJECT, entries.c.seq <= last)
+    return int(_fetch(database, query, project=project)[0][0])
+
+
 def heads(database: Database) -> list[Stored]:
     """The newest entry of every project."""
     projects = select(entries.c.project).where(IS_FIRST).subquery()
@@ -85,16 +90,24 @@ def dataset_projects(database: Database, dataset: str) -> list[str]:
 
 def read_series(database: Database, project: str, digests: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     """A chain.entries.SeriesReader, once `database` and `project` are bound."""
-    wanted = [address(project, digest) for digest in dict.fromkeys(digests)]
+    for digest, data in series_in_order(database, project, dict.fromkeys(digests)):
+        if data is None:
+            raise BrokenChain(f"The series {digest} is missing from the database. Restore a backup.")
+        yield digest, data
+
+
+def series_in_order(
+    database: Database, project: str, digests: Iterable[str]
+) -> Iterator[tuple[str, bytes | None]]:
+    """None stands for a series that is missing."""
+    wanted = [address(project, digest) for digest in digests]
     chosen = database.dialect.is_in(series.c.address, "addresses")
     sizes = select(series.c.address, func.length(series.c.data)).where(chosen)
     for start in range(0, len(wanted), PAGE_SERIES):
         page = wanted[start : start + PAGE_SERIES]
         size = dict(map(tuple, _fetch(database, sizes, addresses=database.dialect.as_list(page))))
-        if missing := [key for key in page if key not in size]:
-            raise BrokenChain(f"The series {missing[0]} is missing from the database. Restore a backup.")
-        step = max(1, PAGE_BYTES // max(1, *size.values()))
+        step = max(1, PAGE_BYTES // max([1, *size.values()]))
         for first in range(0, len(page), step):
             with database.reading() as connection:
-                rows = database.dialect.blobs(connection, page[first : first + step])
-            yield from ((key.rpartition("/")[2], data) for key, data in rows)
+                found = dict(database.dialect.blobs(connection, keys := page[first : first + step]))
+            yield from ((key.rpartition("/")[2], found.get(key)) for key in keys)

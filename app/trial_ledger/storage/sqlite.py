@@ -1,9 +1,11 @@
 """SQLite: WAL mode, full syncs, and one writer at a time."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +38,8 @@ class SQLite(Dialect):
         )
         event.listen(self.engine, "connect", _configure)
         self._threads = threading.Lock()
-        self._processes = FileLock(f"{path}-lock", thread_local=False)
+        # A lock can't be inherited, so a forked child makes its own.
+        self._processes = cache(lambda _pid: FileLock(f"{path}-lock", thread_local=False))
         try:
             # SQLite would make it readable by all, and gives its WAL the same mode.
             if not path.exists():
@@ -56,7 +59,7 @@ class SQLite(Dialect):
         if not self._threads.acquire(timeout=LOCK_WAIT_SECONDS):
             raise TimeoutError("database is locked")
         try:
-            with self._processes.acquire(timeout=LOCK_WAIT_SECONDS, poll_interval=0.002):
+            with self._processes(os.getpid()).acquire(timeout=LOCK_WAIT_SECONDS, poll_interval=0.002):
                 yield
         finally:
             self._threads.release()

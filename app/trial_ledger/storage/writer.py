@@ -55,6 +55,12 @@ class Writer:
             {key.rpartition("/")[2] for body, key in rows if body is None},
         )
 
+    def end(self) -> tuple[int, str] | None:
+        """The `seq` and `hash` columns of the newest entry, which outlive any damage to its text."""
+        query = head_query().with_only_columns(entries.c.seq, entries.c.hash)
+        row = self._connection.execute(query, {"project": self.project}).first()
+        return None if row is None else (row.seq, row.hash)
+
     def records(self, kind: str) -> list[Stored]:
         query = records_query().order_by(entries.c.seq)
         return stored(self._connection.execute(query, {"project": self.project, "kind": kind}))
@@ -76,7 +82,7 @@ def writer(database: Database, project: str) -> Iterator[Writer]:
 
 
 @lru_cache(maxsize=16)
-def _neighbours_query(dialect: Dialect) -> CompoundSelect[Any]:
+def _neighbours_query(dialect: Dialect) -> CompoundSelect[Any, Any]:
     entry = select(entries.c.body, entries.c.hash)
     family = dialect.each_text("families")
     newest = (
