@@ -1,7 +1,10 @@
 """Settings from TRIAL_LEDGER_* variables. Light, because the client imports it."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from trial_ledger.errors import InvalidInput
 
@@ -30,6 +33,20 @@ def private_folder(folder: Path) -> Path:
             f"Can't make the folder {folder}: {error.strerror}. Set TRIAL_LEDGER_HOME to a writable one."
         ) from error
     return folder
+
+
+@contextmanager
+def private_file(path: Path) -> Iterator[IO[bytes]]:
+    """A new file for its owner alone. It takes the place of `path` once it is whole, or not at all."""
+    draft = path.with_name(f".{os.urandom(8).hex()}.part")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def local_database() -> str:

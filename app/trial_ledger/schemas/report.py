@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from trial_ledger.schemas.audit import Signature
 from trial_ledger.schemas.figures import (
     ConfidenceSet,
     Haircuts,
@@ -140,3 +141,9 @@ class Report(BaseModel):
     )
     sharpe_convention: str = Field(default=SHARPE_CONVENTION, description="How Sharpe ratios are computed.")
     note: str = Field(default=LEDGER_NOTE, description="What a report can and cannot prove.")
+    options: ReportOptions | None = Field(
+        default=None, description="What a signed report was asked for with, so that it can be computed again."
+    )
+    signature: Signature | None = Field(
+        default=None, description="The ledger's signature on the other fields; null if nothing was stored."
+    )

@@ -113,6 +113,7 @@ class Receipt(Answer):
     id: str = Field(description="The entry's id in the project.")
     seq: int = Field(description="The entry's position in the chain, from 1.")
     hash: str = Field(description="SHA-256 of the entry, in hex. It covers every earlier entry.")
+    recorded_at: str = Field(description="When the ledger recorded it, by its own clock, in ISO 8601 UTC.")
     kind: str = Field(description="What the entry is: trial, declaration, plan and so on.")
     status: Status | None = Field(None, description="A trial's status. Only complete can be the best.")
     sharpe: float | None = Field(None, description="A trial's annualised Sharpe ratio, if it has one.")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from trial_ledger.storage.database import Database
 
 if TYPE_CHECKING:
+    from trial_ledger.chain.signing import Signer
     from trial_ledger.services.reports import Reports
 
 
@@ -20,7 +21,13 @@ class Services:
         # Imported here, so that a process that only logs never loads SciPy.
         from trial_ledger.services.reports import Reports
 
-        return Reports(self.database)
+        return Reports(self.database, self.signer)
+
+    @cached_property
+    def signer(self) -> "Signer":
+        from trial_ledger.services.keys import load_signer
+
+        return load_signer()
 
     def close(self) -> None:
         self.database.close()

@@ -18,7 +18,11 @@ from trial_ledger.storage.rows import Stored
 def require_head(database: Database, project: str) -> Stored:
     if head := reader.head(database, project):
         return head
-    raise NotFound(f"There is no project {project!r}. Check its name, or log a trial to create it.")
+    raise no_project(project)
+
+
+def no_project(project: str) -> NotFound:
+    return NotFound(f"There is no project {project!r}. Check its name, or log a trial to create it.")
 
 
 def list_projects(database: Database, caller: Caller) -> ProjectList:
@@ -36,9 +40,11 @@ def list_projects(database: Database, caller: Caller) -> ProjectList:
     return ProjectList(projects=sorted(projects, key=lambda project: project.project))
 
 
-def amendments(database: Database, project: str) -> Amended:
+def amendments(database: Database, project: str, last: float = math.inf) -> Amended:
     amended = Amended()
     for entry, _ in reader.records(database, project):
+        if entry["seq"] > last:
+            break
         if entry["kind"] == "withdrawal":
             amended.withdrawn.add(entry["trial"])
         elif entry["kind"] == "move":
@@ -51,7 +57,7 @@ def list_trials(database: Database, project: str, query: TrialQuery) -> TrialPag
     found = listing.page(database, project, query, amended, _position(query), query.limit + 1)
     if not found:
         require_head(database, project)
-    trials = [Trial.model_validate(_as_it_stands(item, amended)) for item in found[: query.limit]]
+    trials = [Trial.model_validate(as_it_stands(item, amended)) for item in found[: query.limit]]
     more = len(found) > query.limit
     return TrialPage(
         trials=trials, next_cursor=f"{query.sort}_{trials[-1].sharpe}_{trials[-1].seq}" if more else None
@@ -63,7 +69,7 @@ def get_trial(database: Database, project: str, id: str) -> TrialDetail:
     if found is None or found.entry["kind"] != "trial":
         require_head(database, project)
         raise NotFound(f"Project {project!r} has no trial {id!r}. Use the id in its receipt.")
-    trial = _as_it_stands(found, amendments(database, project))
+    trial = as_it_stands(found, amendments(database, project))
     series = dict(reader.read_series(database, project, series_of(found.entry)))
     for key in {"returns", "benchmark"} & trial.keys():
         trial[key] = np.frombuffer(series[found.entry[key]]).tolist()
@@ -74,7 +80,7 @@ def get_trial(database: Database, project: str, id: str) -> TrialDetail:
     return TrialDetail.model_validate(trial)
 
 
-def _as_it_stands(item: Stored, amended: Amended) -> dict[str, object]:
+def as_it_stands(item: Stored, amended: Amended) -> dict[str, object]:
     trial = {**item.entry, "hash": item.hash}
     first_run = trial.get("repeat_of", trial["id"])
     trial["family"] = amended.families.get(first_run, trial["family"])

@@ -7,10 +7,12 @@ from functools import partial
 
 from trial_ledger import limits
 from trial_ledger.chain.entries import Entry, decode, series_of
+from trial_ledger.chain.signing import Signer
 from trial_ledger.errors import NotFound, Unavailable
 from trial_ledger.reporting.report import build_report
 from trial_ledger.schemas.report import Head, Report, ReportOptions
 from trial_ledger.services.access import Caller
+from trial_ledger.services.keys import sign_report
 from trial_ledger.services.listing import require_head
 from trial_ledger.storage import reader
 from trial_ledger.storage.database import Database
@@ -21,8 +23,8 @@ LARGE_FROM_ENTRIES = 5_000
 
 
 class Reports:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, signer: Signer) -> None:
+        self._database, self._signer = database, signer
         self._cache: OrderedDict[Hashable, Report] = OrderedDict()
         self._cache_lock = threading.Lock()
         self._queues = {True: threading.Lock(), False: threading.Lock()}
@@ -35,7 +37,7 @@ class Reports:
         def build() -> Report:
             entries = (decode(body) for (body,) in reader.scan(self._database, project, head.seq, "body"))
             series = partial(reader.read_series, self._database, project)
-            return build_report(project, entries, series, options, head=head)
+            return sign_report(self._signer, build_report(project, entries, series, options, head=head), options)
 
         return self._once((hash, options), head.seq, build)
 
@@ -49,7 +51,8 @@ class Reports:
         def build() -> Report:
             pool = _Pool(self._database, dataset, last)
             hidden = sum(pool.count(project) for project in projects if project not in readable)
-            return build_report(dataset, pool.entries(readable), pool.read_series, options, hidden=hidden)
+            report = build_report(dataset, pool.entries(readable), pool.read_series, options, hidden=hidden)
+            return sign_report(self._signer, report, options)
 
         return self._once((dataset, readable, *last.items(), options), sum(last.values()), build)
 
