@@ -7,7 +7,7 @@ import numpy as np
 from trial_ledger.errors import InvalidInput
 from trial_ledger.importers import dates, vocabulary
 from trial_ledger.importers.dates import Stamps
-from trial_ledger.importers.numbers import Floats, is_missing
+from trial_ledger.importers.numbers import Floats
 from trial_ledger.importers.table import Column, Table, quote
 
 _YEARS = np.array(["1800", "2200"], dtype="datetime64[us]").view(np.int64)
@@ -60,7 +60,7 @@ def take_times(table: Table) -> Stamps | None:
             table.columns.remove(column)
             return stamps + _take_clock(table, named)
     for column in named:
-        if ("date" in column.words or "time" in column.words) and (bad := table.parsed(column).unreadable):
+        if ("date" in column.words or "time" in column.words) and len(bad := table.parsed(column).unreadable):
             raise _not_a_date(table, column, bad[0])
     return None
 
@@ -122,7 +122,7 @@ def _take_clock(table: Table, named: list[Column]) -> Stamps | int:
 
 def is_row_number(table: Table, column: Column) -> bool:
     """Whether a column only numbers the rows, as the index that pandas writes does."""
-    if is_missing(column.text(0)) or not table.parsed(column).values[-1] % 1 == 0:
+    if table.parsed(column).values[-1] % 1 != 0:
         return False
     values = table.parsed(column).values
     if not (values[0] != values[-1] and (values % 1 == 0).all()):

@@ -51,6 +51,7 @@ TIME = re.compile(
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?$"
 )
 _PLAIN_ISO = re.compile(r"(?:1[89]|2[01])\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?", re.ASCII)
+_ZONED_ISO = re.compile(rf"(?=.{{17}}){_PLAIN_ISO.pattern}(?:Z|[-+]\d\d:\d\d)", re.ASCII)
 _LONGEST_DATE = 60
 
 
@@ -79,6 +80,10 @@ def parse_dates(cells: list[str], order: DateOrder | None) -> tuple[Stamps, Date
     if all(map(_PLAIN_ISO.fullmatch, cells)):
         with suppress(ValueError):
             return np.array(cells, dtype="datetime64[us]").view(np.int64), None
+    if all(map(_ZONED_ISO.fullmatch, cells)):
+        with suppress(ValueError):
+            seconds = np.array([datetime.fromisoformat(cell).timestamp() for cell in cells])
+            return np.rint(seconds * 1e6).astype(np.int64), None
     parts = []
     for index, cell in enumerate(cells):
         if (split := _split(cell)) is None:

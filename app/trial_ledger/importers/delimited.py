@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+from array import array
 from collections import Counter
-from itertools import repeat
+from itertools import compress, count, repeat
 
 import numpy as np
 from charset_normalizer import from_bytes
@@ -20,7 +21,10 @@ _WIDE = 16
 
 
 def decode(data: bytes) -> str:
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # An empty sample leaves validity to decide. Judged as prose, a table in UTF-8 can pass for cp1252.
+    match = from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+    ).best()
     if match is None:
         raise InvalidInput(
             "The file is not a table that can be read. Save it as CSV (UTF-8), .xlsx or Parquet."
@@ -51,7 +55,7 @@ def _separator(lines: list[str]) -> str:
 
     def agreement(separator: str) -> int:
         counts = Counter(line.count(separator) for line in sample)
-        return max((lines for count, lines in counts.items() if count), default=0)
+        return max((lines for cuts, lines in counts.items() if cuts), default=0)
 
     best = max(_SEPARATORS, key=agreement)
     spaced = sum(len(line.split(None, 1)) > 1 for line in sample)
@@ -88,8 +92,9 @@ class _LineGrid(Grid):
 
     def __init__(self, lines: list[str], separator: str) -> None:
         blank = f' \t\xa0"\x1a{separator}'
-        self.lines = [number for number, line in enumerate(lines, 1) if line.lstrip(blank)]
-        self._text = [lines[number - 1] for number in self.lines]
+        filled = list(map(bool, map(str.lstrip, lines, repeat(blank))))
+        self.lines = array("q", compress(count(1), filled))
+        self._text = list(compress(lines, filled))
         self.separator, self.unit = separator, "line"
 
     def row(self, index: int) -> list[str]:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from trial_ledger.errors import InvalidInput
 from trial_ledger.importers import vocabulary
-from trial_ledger.importers.numbers import Floats, is_missing
+from trial_ledger.importers.numbers import Floats, is_missing, is_unrounded
 from trial_ledger.importers.table import Column, NoResults, Table
 
 _STATES = {
@@ -84,8 +84,7 @@ def statuses(table: Table, rows: list[int], sharpes: Floats) -> list[str]:
     trades = table.use(vocabulary.TRADES)
     traded = table.parsed(trades).values if trades else np.full(len(table), np.nan)
     # Among unrounded ratios, an exact 0 is what some tools write when there is no ratio.
-    unrounded = 2 * np.count_nonzero(np.abs(sharpes - sharpes.round(8)) > 0) > len(sharpes)
-    absent = np.isnan(sharpes) | ((sharpes == 0) & (unrounded | np.signbit(sharpes)))
+    absent = np.isnan(sharpes) | ((sharpes == 0) & (is_unrounded(sharpes) | np.signbit(sharpes)))
     shown = np.select(
         [_ruined(table), (traded == 0) | (absent & ~(traded > 0)), ~np.isfinite(sharpes)],
         ["ruined", "flat", "failed"],
@@ -98,7 +97,8 @@ def statuses(table: Table, rows: list[int], sharpes: Floats) -> list[str]:
     for status, meaning in (("flat", "never having traded"), ("failed", "failed")):
         if guessed := [row for row in rows if result[row] == shown[row] == status and traded[row] != 0]:
             table.notes.append(
-                f"Trials with no Sharpe ratio count as {meaning}: {len(guessed):,}, the first on {table.place(guessed[0])}."
+                f"Trials with no Sharpe ratio count as {meaning}: {len(guessed):,}, "
+                f"the first on {table.place(guessed[0])}."
             )
     return result
 

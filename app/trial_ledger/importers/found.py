@@ -5,6 +5,7 @@ from typing import Any
 
 from trial_ledger import limits
 from trial_ledger.errors import TooLarge
+from trial_ledger.importers.table import distinct_names
 
 Trial = dict[str, Any]
 
@@ -30,6 +31,11 @@ def frequency(periods_per_year: float, source: str) -> dict[str, Any]:
     name = _FREQUENCIES.get(int(periods_per_year)) if periods_per_year % 1 == 0 else None
     figure = f"{periods_per_year:,.10g} periods a year{f' ({name})' if name else ''}"
     return {"periods_per_year": periods_per_year, "frequency": f"{figure}, {source}"}
+
+
+def name_apart(trials: list[Trial]) -> None:
+    for trial, name in zip(trials, distinct_names([trial["name"] for trial in trials]), strict=True):
+        trial["name"] = name
 
 
 def require_trial_count(count: int) -> None:

@@ -9,9 +9,8 @@ import numpy as np
 
 from trial_ledger import limits
 from trial_ledger.errors import InvalidInput, LedgerError
-from trial_ledger.importers.found import Found, Trial, frequency, require_trial_count
+from trial_ledger.importers.found import Found, Trial, frequency, name_apart, require_trial_count
 from trial_ledger.importers.grid import require_size
-from trial_ledger.importers.table import clean, distinct_names
 from trial_ledger.schemas.files import ReadOptions
 
 _DAYS_A_YEAR = 365.0
@@ -60,8 +59,7 @@ def read_epochs(text: str, options: ReadOptions) -> Found:
         trial | {"search": "adaptive" if steered else None}
         for _, trial in sorted(epochs, key=lambda pair: pair[0])
     ]
-    for trial, name in zip(trials, distinct_names([trial["name"] for trial in trials]), strict=True):
-        trial["name"] = name
+    name_apart(trials)
     facts = frequency(rate, "as stated" if options.periods_per_year else "from the dates")
     facts |= {"layout": "epochs", "tool": "freqtrade", "values": "returns", "metric": "daily_profit"}
     facts |= {"start": str(min(calendars)[0]), "end": str(max(last for _, last in calendars))}
@@ -78,7 +76,7 @@ def _trial(epoch: dict[str, Any], first: date, calendar: Any) -> Trial:
         profits[index] += profit
     before = float(results["starting_balance"]) + np.cumsum(profits) - profits
     trial = {
-        "name": clean(str(epoch["current_epoch"])),
+        "name": str(int(epoch["current_epoch"])),
         "params": dict(epoch["params_dict"]),
         "timestamps": calendar,
     }

@@ -1,7 +1,6 @@
 """Finding the table in a grid: titles above it, its header rows, and totals or notes below it."""
 
-import re
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 
 import numpy as np
 
@@ -9,129 +8,21 @@ from trial_ledger.errors import InvalidInput
 from trial_ledger.importers import vocabulary
 from trial_ledger.importers.dates import is_date
 from trial_ledger.importers.grid import Cells, Grid
-from trial_ledger.importers.numbers import is_missing, is_number
+from trial_ledger.importers.numbers import is_missing
+from trial_ledger.importers.shape import UNIT, Shape, cell_at, kind_of
 from trial_ledger.importers.table import Column, NoResults, Table, labelled, quote
 from trial_ledger.importers.vocabulary import words
 from trial_ledger.schemas.files import ReadOptions
 
 _HEAD_ROWS = 200
 _FOOT_ROWS = 30
-_EDGE_COLUMNS = 24  # of a wider table, this many on each side show its shape
-_WHOLE = re.compile(r"\d+(?:\.0)?")
-_UNIT = re.compile(
-    r"[-:=–%$€£ ]*|[\[(].*[\])]|usdt?|eur|gbp|pct|percent|ratio|days?|bars?|x|units?", re.IGNORECASE
-)
-_NOTE = re.compile(r"[#*`(]|.*: |(?:\S+ ){3}|(?:note|source|generated|exported|end)s?\b", re.IGNORECASE)
-
-
-def _kind(cell: str) -> str:
-    if is_missing(cell):
-        return "empty"
-    return "number" if is_number(cell) else "date" if is_date(cell) else "text"
-
-
-def _at(row: list[str], position: int) -> str:
-    return row[position] if position < len(row) else ""
-
-
-class _Shape:
-    """What the rows of data look like, from a sample of the grid's later rows."""
-
-    def __init__(self, grid: Grid) -> None:
-        count = len(grid)
-        sample = [grid.row(index) for index in range(count // 3, count, count // 14 + 1)]
-        columns = dict(enumerate(zip_longest(*sample, fillvalue="")))
-        filled = [position for position, cells in columns.items() if any(cells)]
-        self.kinds: dict[int, str] = {}
-        for position in dict.fromkeys(filled[:_EDGE_COLUMNS] + filled[-_EDGE_COLUMNS:]):
-            kinds = [kind for kind in map(_kind, columns[position]) if kind != "empty"]
-            common = (kind for kind in ("date", "number") if 5 * kinds.count(kind) >= 2 * len(kinds) > 0)
-            self.kinds[position] = next(common, "text")
-        self.numeric = [position for position, kind in self.kinds.items() if kind == "number"]
-        self.dated = "date" in self.kinds.values()
-        # The column that labels the rows: dates, or else whole numbers at the left.
-        self.key = next((position for position, kind in self.kinds.items() if kind == "date"), None)
-        if not self.dated and self.numeric[:1] == filled[:1] and len(self.numeric) > 1:
-            cells = [cell for cell in columns[filled[0]] if is_number(cell)]
-            self.key = filled[0] if all(map(_WHOLE.fullmatch, cells)) else None
-        self.values = [position for position in self.numeric if position != self.key]
-        self.fractional = any(
-            is_number(cell) and not _WHOLE.fullmatch(cell) for at in self.values for cell in columns[at]
-        )
-
-    def count(self, row: list[str], kind: str) -> int:
-        return sum(_kind(_at(row, position)) == kind for position in self.values)
-
-    def covers(self, row: list[str]) -> bool:
-        return 5 * sum(bool(_at(row, position)) for position in self.values) >= 3 * len(self.values)
-
-    def label(self, row: list[str]) -> str:
-        return "" if self.key is None else _at(row, self.key)
-
-    def starts_data(self, row: list[str], header: list[str] | None) -> bool:
-        """Whether `row` is the first of the data, given the last row above that could name the columns."""
-        label = _kind(self.label(row))
-        if next(filter(None, row)).endswith(":"):
-            return False
-        if label == "date":
-            return self.count(row, "number") > 0 or header is not None
-        if header is not None and self.count(header, "text") > self.count(header, "number"):
-            if label == "text" and not self._ends_header(header):
-                return False  # a further header row, such as "slow_window,20,30"
-            return label == "number" or self.count(row, "number") > 0 or self._is_bare_name(row)
-        if self.key is not None:
-            return (
-                label == "number"
-                and not self.dated
-                and (header is not None or self.covers(row))
-                and not self._counts(row, header)
-            )
-        return 2 * self.count(row, "number") > len(self.values) and not self._counts(row, header)
-
-    def _ends_header(self, header: list[str]) -> bool:
-        names = [words(cell) for cell in header[: 4 * _EDGE_COLUMNS]]
-        return bool(vocabulary.DATE.fullmatch(words(self.label(header)))) or any(
-            map(vocabulary.SHARPE.fullmatch, names)
-        )
-
-    def _is_bare_name(self, row: list[str]) -> bool:
-        """A trial with a name and no results."""
-        names = (_at(row, position) for position, kind in self.kinds.items() if kind == "text")
-        return not self.count(row, "text") and not all(map(_UNIT.fullmatch, names))
-
-    def _counts(self, row: list[str], header: list[str] | None) -> bool:
-        """Whether a first row of numbers, such as 5,10,20 above fractions, names the columns."""
-        cells = [_at(row, position) for position in self.numeric]
-        return (
-            header is None
-            and self.fractional
-            and all(map(str.isdigit, cells))
-            and len(set(cells)) == len(cells)
-        )
-
-    def is_footer(self, row: list[str], after_gap: bool) -> bool:
-        filled = [(position, cell) for position, cell in enumerate(row) if cell]
-        if any(kind == "date" and is_date(_at(row, position)) for position, kind in self.kinds.items()):
-            return False
-        for position, cell in filled[:1] + filled[-1:]:
-            among_numbers = self.kinds.get(position) != "text"
-            if vocabulary.TOTAL.fullmatch(words(cell)) or (
-                among_numbers and vocabulary.STATISTIC.fullmatch(words(cell))
-            ):
-                return True
-        position, first = filled[0]
-        if not any(_kind(cell) == "number" for _, cell in filled[: 4 * _EDGE_COLUMNS]):
-            return after_gap or self.kinds.get(position) != "text" or bool(_NOTE.match(first))
-        if self.dated and "text" not in self.kinds.values():
-            return sum(map(str.isdigit, self.label(row))) < 4  # with more digits, it is a faulty date
-        return first.endswith(":")
 
 
 def find_table(grid: Grid, options: ReadOptions) -> Table:
     if not len(grid):
         raise NoResults("The file is empty. Export the results again.")
     grid = _with_dates_down(grid)
-    shape = _Shape(grid)
+    shape = Shape(grid)
     start = _first_data_row(grid, shape)
     stop = len(grid)
     while stop > max(start + 1, len(grid) - _FOOT_ROWS) and shape.is_footer(
@@ -139,7 +30,7 @@ def find_table(grid: Grid, options: ReadOptions) -> Table:
     ):
         stop -= 1
     cells, lengths = grid.columns(start, stop)
-    header = _Header(grid, shape, start, len(cells))
+    header = _Header(grid, shape, start)
     table = Table(header.columns(cells, stop - start), grid.lines[start:stop], grid.unit, options)
     table.comma_separated = grid.separator == ","
     if grid.separator and header.rows:
@@ -164,7 +55,7 @@ def _with_dates_down(grid: Grid) -> Grid:
     return grid
 
 
-def _first_data_row(grid: Grid, shape: _Shape) -> int:
+def _first_data_row(grid: Grid, shape: Shape) -> int:
     header = None
     for index in range(min(len(grid), _HEAD_ROWS) if shape.numeric else 0):
         row = grid.row(index)
@@ -177,7 +68,7 @@ def _first_data_row(grid: Grid, shape: _Shape) -> int:
                 for other in later
             ):
                 return index
-        elif shape.covers(row) and (header is None or not all(map(_UNIT.fullmatch, row))):
+        elif shape.covers(row) and (header is None or not all(map(UNIT.fullmatch, row))):
             header = row
     raise NoResults(
         f"The file has no rows of numbers; it begins with {quote(' '.join(grid.row(0)))}. It needs a header "
@@ -188,7 +79,7 @@ def _first_data_row(grid: Grid, shape: _Shape) -> int:
 class _Header:
     """The rows that name the columns: one, or one a parameter as pandas and vectorbt write them."""
 
-    def __init__(self, grid: Grid, shape: _Shape, start: int, width: int) -> None:
+    def __init__(self, grid: Grid, shape: Shape, start: int) -> None:
         self.top, self._shape = start, shape
         self.rows: list[list[str]] = []
         self._units: list[str] = []
@@ -197,39 +88,45 @@ class _Header:
         for index in reversed(range(start)):
             row = above[index]
             if self.rows:
-                if grid.lines[index + 1] - grid.lines[index] > 1 or not self._add_level(row):
+                if not self._add_level(row, apart=grid.lines[index + 1] - grid.lines[index] > 1):
                     break
-            elif all(map(_UNIT.fullmatch, row[1:])) and any(map(shape.covers, above[:index])):
+            elif all(map(UNIT.fullmatch, row[1:])) and any(map(shape.covers, above[:index])):
                 self._units, self._key_name = row, self._key_name or shape.label(row)
-            elif shape.covers(row) or (grid.separator and len(row) == width - 1 and all(row)):
+            elif shape.covers(row) or (index == start - 1 and _is_names(row)):
                 # R leaves out the cell above the row names.
-                bare = grid.separator and len(row) == width - 1 and shape.values[:1] != [0]
-                self.rows.append([""] + row if bare else row)
+                short = grid.separator and len(row) == len(grid.row(start)) - 1 and 0 not in shape.values
+                self.rows.append(
+                    ["", *row] if short and not vocabulary.DATE.fullmatch(words(row[0])) else row
+                )
             else:
                 continue
             self.top = index
         if not self.rows:
             self.top = start
 
-    def _add_level(self, row: list[str]) -> bool:
+    def _add_level(self, row: list[str], *, apart: bool) -> bool:
         shape = self._shape
         labels = [label for at, label in enumerate(zip_longest(*self.rows)) if at != shape.key and any(label)]
         repeated = len(set(labels)) < len(labels)
         lowest = words(shape.label(self.rows[-1]))
-        full = all(_at(row, position) for position in shape.values) and not row[0].endswith(":")
+        full = all(cell_at(row, position) for position in shape.values) and not row[0].endswith(":")
         of_series = (
             shape.key is not None
             and not vocabulary.DATE.fullmatch(lowest)
             and (shape.dated or bool(self._key_name) or not shape.count(self.rows[-1], "text"))
         )
-        merged = bool(_at(row, shape.values[0])) if shape.values else False
+        if apart and not (full and len(shape.values) > 1):
+            return False
+        merged = bool(cell_at(row, shape.values[0])) if shape.values else False
         named_level = bool(lowest and shape.label(row)) and not shape.count(row, "text")
         if not ((repeated and sum(map(bool, row)) > 1) or (of_series and (full or (merged and named_level)))):
             return False
         row = row + [""] * (len(self.rows[-1]) - len(row))
         first = 0 if shape.key is None else shape.key + 1
         # A merged cell's text is in its first column alone.
-        self.rows.insert(0, row[:first] + list(accumulate(row[first:], lambda left, cell: cell or left)))
+        for position in range(first + 1, len(row)):
+            row[position] = row[position] or row[position - 1]
+        self.rows.insert(0, row)
         return True
 
     def columns(self, cells: list[Cells], height: int) -> list[Column]:
@@ -238,14 +135,19 @@ class _Header:
         cells = cells + [[""] * height] * (max(map(len, rows), default=0) - len(cells))
         columns = []
         for position, content in enumerate(cells):
-            labels = [_at(row, position) for row in rows]
+            labels = [cell_at(row, position) for row in rows]
             if position == shape.key and (len(rows) > 1 or not any(labels)):
                 column = Column(self._key_name, content)
             else:
                 column = labelled(levels, labels if any(labels[-1:]) else [], content)
-            column.percent_unit = "%" in _at(self._units, position)
+            column.percent_unit = "%" in cell_at(self._units, position)
             columns.append(column)
         return columns
+
+
+def _is_names(row: list[str]) -> bool:
+    kinds = [kind_of(cell) for cell in row if cell]
+    return len(kinds) > 1 and set(kinds) == {"text"} and not row[0].endswith(":")
 
 
 def _is_blank(cells: Cells) -> bool:

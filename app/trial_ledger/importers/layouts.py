@@ -12,7 +12,7 @@ from trial_ledger.importers.found import Found
 from trial_ledger.importers.long import is_long, long_series, named_results
 from trial_ledger.importers.numbers import typed
 from trial_ledger.importers.series import trials_from
-from trial_ledger.importers.summary import read_summary, refuse_without_sharpe, tool_of
+from trial_ledger.importers.summary import read_summary, refuse_without_sharpe, sharpe_columns, tool_of
 from trial_ledger.importers.table import Column, NoResults, Params, Rows, Table, distinct_names, quote
 from trial_ledger.importers.values import Series
 
@@ -25,10 +25,10 @@ def read_table(table: Table) -> Found:
     if _is_summary(table):
         return read_summary(table)
     stamps = take_times(table)
-    long = is_long(table, stamps)
+    calendar, periods = (None, None) if stamps is None else _calendar(stamps)
+    long = is_long(table, calendar)
     if stamps is None and not long and table.options.metric:
         return read_summary(table)
-    calendar, periods = (None, None) if stamps is None else _calendar(stamps)
     if long:
         series, metric = long_series(table, calendar, periods)
         return trials_from(table, series, calendar, {"layout": "long", "metric": metric})
@@ -36,37 +36,34 @@ def read_table(table: Table) -> Found:
 
 
 def _calendar(stamps: Stamps) -> tuple[Stamps, Rows]:
-    return np.unique(stamps, return_inverse=True)
+    ordered = np.sort(stamps)
+    calendar = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    return calendar, np.searchsorted(calendar, stamps)
 
 
 def _is_summary(table: Table) -> bool:
-    if tool_of(table):
+    if tool_of(table) or (table.options.metric and table.options.observations):
         return True
-    name = table.find(vocabulary.NAME) or table.find(vocabulary.IDENTIFIER)
-    if name and named_results(table) and 5 * len(name.groups[1]) <= len(table):
-        dated = any(column.holds_dates or column.is_a(vocabulary.DATE) for column in table.columns)
-        if dated:
-            return False  # a long table that also gives each trial's Sharpe
-    if table.options.metric and table.options.observations:
-        return True
-    mentions = [
-        column
-        for column in table.columns
-        if column.is_a(vocabulary.MENTIONS_SHARPE) or column.is_a(vocabulary.SHARPE)
-    ]
-    # A portfolio may be called max_sharpe, but its returns are smaller than ratios, and its equity smoother.
-    return any(_holds_ratios(table, column) for column in mentions)
+    return any(_holds_ratios(table, column) for column in sharpe_columns(table))
 
 
 def _holds_ratios(table: Table, column: Column) -> bool:
-    dated = any(other.holds_dates for other in table.columns[:2] + table.columns[-1:])
-    if column.is_a(vocabulary.SHARPE) and not dated:
+    """A trial may be called max_sharpe, but its returns are smaller than ratios, and its equity smoother."""
+    dated = any(other.holds_dates for other in table.columns[:3] + table.columns[-1:])
+    plainly_named = column.is_a(vocabulary.SHARPE)
+    if plainly_named and not dated:
         return True
-    values = np.abs(table.parsed(column).values)
-    values = values[np.isfinite(values) & (values > 0)]
-    if not len(values) or not 0.1 < np.median(values) < 50:
+    if dated and named_results(table) and 5 * len(column.groups[1]) <= len(table):
+        return False  # a long table that repeats each trial's Sharpe ratio
+    values = table.parsed(column).values
+    values = values[np.isfinite(values) & (values != 0)]
+    if not len(values) or not 0.1 < np.median(np.abs(values)) < 50:
         return False
-    return column.is_a(vocabulary.SHARPE) or (not dated and not table.options.values)
+    steps = np.diff(values)
+    wanders = (
+        len(steps) >= 20 and steps.min() < 0 < steps.max() and np.median(np.abs(steps / values[1:])) < 0.1
+    )
+    return not (dated and wanders) and (plainly_named or not (dated or table.options.values))
 
 
 def _wide_series(table: Table, calendar: Stamps | None, periods: Rows | None) -> list[Series]:
@@ -112,7 +109,7 @@ def _keep_trial_columns(table: Table) -> None:
             and (
                 options.metric
                 or table.is_text(column)
-                or column.is_a(vocabulary.COMPANION)
+                or (column.is_a(vocabulary.COMPANION) and not _gains_and_loses(table, column))
                 or (prices and column.words in vocabulary.PRICES)
             )
         ]
@@ -126,8 +123,17 @@ def _keep_trial_columns(table: Table) -> None:
         )
 
 
+def _gains_and_loses(table: Table, column: Column) -> bool:
+    """Tells the returns of a share whose ticker is RF or DAY from a rate or a calendar."""
+    values = table.parsed(column).values
+    return bool(((values > 0) & (values < 0.1)).any() and ((values < 0) & (values > -0.1)).any())
+
+
 def _require_series(table: Table, columns: list[Column]) -> None:
     """With no dates and no Sharpe ratio, refuse a table whose rows are trials rather than periods."""
+    all_series = all(
+        column.is_a(vocabulary.MENTIONS_SERIES) or column.is_a(vocabulary.BENCHMARK) for column in columns
+    )
     for column in columns:
         if table.is_text(column):
             describes_trials = len(column.groups[1]) > 1
@@ -136,8 +142,7 @@ def _require_series(table: Table, columns: list[Column]) -> None:
             whole = bool((values % 1 == 0).all()) and np.ptp(values) > 0
             rough = whole and np.median(np.abs(np.diff(values))) > 0.3 * np.median(np.abs(values))
             describes_trials = bool(whole and (rough or np.abs(values).max() < 1000))
-        named = column.is_a(vocabulary.RESULT) and not any(map(column.is_a, vocabulary.SERIES))
-        if describes_trials or (named and len(columns) <= 40):
+        if describes_trials or (len(columns) <= 40 and not all_series and column.is_a(vocabulary.RESULT)):
             refuse_without_sharpe(table)
 
 

@@ -32,17 +32,17 @@ def named_results(table: Table) -> list[Column]:
     return []
 
 
-def is_long(table: Table, stamps: Stamps | None) -> bool:
+def is_long(table: Table, calendar: Stamps | None) -> bool:
     if len(table.columns) > _MOST_COLUMNS:
         return False
     name = _name_column(table)
     repeats_names = name is not None and 3 * len(name.groups[1]) <= len(table)
-    if stamps is None:
+    if calendar is None:
         stated = table.options.values or table.options.periods_per_year
         return bool(repeats_names and named_results(table) and stated and not table.options.observations)
     if repeats_names and (named_results(table) or len(_measures(table)) == 1):
         return True
-    return 4 * len(np.unique(stamps)) <= 3 * len(table) and len(_measures(table)) < len(table.columns)
+    return 4 * len(calendar) <= 3 * len(table) and len(_measures(table)) < len(table.columns)
 
 
 def _name_column(table: Table) -> Column | None:
@@ -64,7 +64,7 @@ def _measures(table: Table) -> list[Column]:
         for column in table.columns
         if not table.is_text(column)
         and not is_row_number(table, column)
-        and (table.parsed(column).unreadable or _varies_often(table, column))
+        and (len(table.parsed(column).unreadable) or _varies_often(table, column))
     ]
 
 
@@ -195,8 +195,10 @@ def _without_repeats(
     if (differs := values[rows[again]] != values[rows[again - 1]]).any():
         first, second = rows[again[differs.argmax()] - 1], rows[again[differs.argmax()]]
         raise InvalidInput(
-            f"Trial {quote(names[trial[first]])} has two different values for {spell(calendar[periods[first]])}, "
-            f"on {table.place(first)} and {table.place(second)}. If it was run twice, give each run its own name."
+            f"Trial {quote(names[trial[first]])} has two different values for "
+            f"{spell(calendar[periods[first]])}, "
+            f"on {table.place(first)} and {table.place(second)}. If it was run twice, "
+            "give each run its own name."
         )
     table.note_repeats(rows[again])
     return np.delete(rows, again)

@@ -28,16 +28,22 @@ _DIGITS = {
     )
     for mark, group in (".,", ",.")
 }
+# A thousands mark G must come before three digits, after one to three, and before the decimal mark M.
+_STRAY_GROUP_MARK = r"G(?:(?!\d{3}(?!\d))|(?<!\dG)|(?<=\d{4}G)|(?<=(?<!\d)0G))|M\d*G"
 _LOOKALIKES = str.maketrans("−–’", "--'")
 _LONGEST_NUMBER = 80
 
 
 class Numbers(NamedTuple):
-    """A column's numbers. `values` is NaN where a cell is empty, or is one of the `unreadable` rows."""
+    """A column's numbers. `values` is NaN where a cell is empty, and in the `unreadable` rows."""
 
     values: Floats
     percent: bool = False
-    unreadable: tuple[int, ...] = ()
+    unreadable: NDArray[np.intp] = np.empty(0, dtype=np.intp)
+
+    def spread(self, codes: NDArray[np.intp]) -> "Numbers":
+        """From a column's distinct cells to its rows."""
+        return Numbers(self.values[codes], self.percent, np.flatnonzero(np.isin(codes, self.unreadable)))
 
 
 def is_missing(cell: str) -> bool:
@@ -101,17 +107,18 @@ def parse_numbers(cells: list[str], mark: str) -> Numbers:
     percent = any("%" in cell for cell, value in parsed.items() if value is not None)
     if percent:
         parsed |= {cell: None for cell, value in parsed.items() if "%" not in cell and abs(value or 0) > 0}
-    bad = {cell for cell, value in parsed.items() if value is None}
-    values = np.array([parsed[cell] for cell in cells], dtype=np.float64)
-    return Numbers(
-        values, percent, tuple(row for row, cell in enumerate(cells) if cell in bad) if bad else ()
-    )
+    values = [parsed[cell] for cell in cells]
+    unreadable = np.flatnonzero([value is None for value in values])
+    return Numbers(np.array(values, dtype=np.float64), percent, unreadable)
 
 
 def _parse_in_bulk(cells: list[str], mark: str) -> Numbers | None:
     text = "\0".join(cells)
-    if ("," if mark == "." else ".") in text:
-        return None
+    group = "," if mark == "." else "."
+    if group in text:
+        if re.search(_STRAY_GROUP_MARK.replace("G", f"[{group}]").replace("M", f"[{mark}]"), text):
+            return None
+        text = text.replace(group, "")
     percent = "%" in text
     if percent:
         if (text + "\0").count("%\0") != len(cells) - cells.count("") or "%" in cells:
@@ -119,6 +126,11 @@ def _parse_in_bulk(cells: list[str], mark: str) -> Numbers | None:
         text = (text + "\0").replace("%\0", "\0")[:-1]
     values = plain_numbers(text.replace(",", ".").replace("\0", ","), len(cells))
     return None if values is None else Numbers(values / 100 if percent else values, percent)
+
+
+def is_unrounded(values: Floats) -> bool:
+    """Whether most values carry all the digits of a computation."""
+    return 2 * int(np.count_nonzero(np.abs(values - values.round(8)) > 0)) > len(values)
 
 
 def typed(cell: str, mark: str = ".") -> bool | int | float | str:

@@ -21,7 +21,7 @@ _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as .xlsx or CSV",
     b"\x1f\x8b": "compressed with gzip. Unpack it first",
     b"%PDF": "a PDF. Export the results as CSV",
-    b"\x80": "a pickle, which could run any code when loaded. Save the table with to_csv or to_parquet",
+    b"\x80\x05": "a pickle, which could run any code when loaded. Save the table with to_csv or to_parquet",
 }
 
 

@@ -122,8 +122,8 @@ def _benchmark_returns(
         period = needed[missing.argmax()]
         when = f"period {period + 1}" if clock.calendar is None else spell(clock.calendar[period])
         raise InvalidInput(
-            f"The benchmark {quote(benchmark.name)} gives no return for {when}, where {quote(trial.name)} has "
-            "one. Fill the benchmark in, or remove that row."
+            f"The benchmark {quote(benchmark.name)} gives no return for {when}, where {quote(trial.name)} "
+            "has one. Fill the benchmark in, or remove that row."
         )
     if key == "equity":
         returns: Floats = numbers[at[1:]] / numbers[at[:-1]] - 1
@@ -141,5 +141,7 @@ def _note_oddities(table: Table, series: list[Series], trials: list[Trial], freq
     ]
     if holed:
         table.notes.append(f"Periods with no value were left out, not read as zero, in {listing(holed)}.")
+    if table.options.observations:
+        table.notes.append("--observations was not used: the returns are counted.")
     if frequencies > 1:
         table.notes.append("The trials differ in frequency. Each is annualised by its own dates.")

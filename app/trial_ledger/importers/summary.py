@@ -10,8 +10,8 @@ from trial_ledger.errors import InvalidInput
 from trial_ledger.importers import vocabulary
 from trial_ledger.importers.axis import is_row_number
 from trial_ledger.importers.endings import statuses, trial_rows
-from trial_ledger.importers.found import Found, Trial, frequency, require_trial_count
-from trial_ledger.importers.numbers import Floats, is_missing
+from trial_ledger.importers.found import Found, Trial, frequency, name_apart, require_trial_count
+from trial_ledger.importers.numbers import Floats, is_missing, is_unrounded
 from trial_ledger.importers.runs import order_of_running
 from trial_ledger.importers.table import (
     Column,
@@ -47,6 +47,14 @@ def tool_of(table: Table) -> str | None:
     return next((tool for tool, signature in _TOOLS.items() if signature <= names), None)
 
 
+def sharpe_columns(table: Table) -> list[Column]:
+    return [
+        column
+        for column in table.columns
+        if column.is_a(vocabulary.MENTIONS_SHARPE) or column.is_a(vocabulary.SHARPE)
+    ]
+
+
 def read_summary(table: Table) -> Found:
     options, tool = table.options, tool_of(table)
     require_trial_count(len(table))
@@ -70,7 +78,7 @@ def read_summary(table: Table) -> Found:
             if (value := table.value(column, row)) is not None
         }
         label = _label(table, name, row) or name_from(params) or f"row {row + 1}"
-        trial = {"name": label, "params": params, "status": status[row], "ran_at": ran_at.get(row)}
+        trial: Trial = {"name": label, "params": params, "status": status[row], "ran_at": ran_at.get(row)}
         if status[row] == "complete":
             trial |= {
                 "sharpe": float(sharpes[row]),
@@ -78,8 +86,7 @@ def read_summary(table: Table) -> Found:
                 "periods_per_year": float(rates[row]),
             }
         trials.append(trial | {"search": "fixed" if fixed else None})
-    for trial, label in zip(trials, distinct_names([trial["name"] for trial in trials]), strict=True):
-        trial["name"] = label
+    name_apart(trials)
     used = {metric, name, *parameters.values(), *table.used}
     table.ignore([column for column in table.columns if column not in used])
     if tool == "Optuna" and not options.negated:
@@ -124,11 +131,7 @@ def _metric(table: Table) -> Column:
                 "Export those or, better, the returns."
             )
         return column
-    choices = [
-        column
-        for column in table.columns
-        if column.is_a(vocabulary.SHARPE) or column.is_a(vocabulary.MENTIONS_SHARPE)
-    ]
+    choices = sharpe_columns(table)
     if not choices:
         refuse_without_sharpe(table)
     if len(choices) > 1:
@@ -185,7 +188,11 @@ def _parameters(table: Table, tool: str | None, metric: Column, name: Column | N
     if tool == "MetaTrader 5" and columns[0].words in ("result", "forward result"):
         columns = columns[[column.words for column in columns].index("trades") + 1 :]
     else:
-        columns = [column for column in columns if _is_parameter(table, column)]
+        results = [at for at, column in enumerate(table.columns) if column.is_a(vocabulary.RESULT)]
+        # Among known results, an unrounded figure such as Beta is a result too.
+        among = table.columns[results[0] : results[-1]] if results else []
+        figures = {column for column in among if is_unrounded(table.parsed(column).values)}
+        columns = [column for column in columns if column not in figures and _is_parameter(table, column)]
     return dict(zip(distinct_names([column.name for column in columns]), columns, strict=True))
 
 

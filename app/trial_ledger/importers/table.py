@@ -96,7 +96,7 @@ class Column:
         sample = [cell for cell in self.cells[:: len(self.cells) // 9 + 1] if not is_missing(cell)]
         return (
             bool(sample)
-            and not (sample[0][:3] in ("0.0", "-0."))
+            and sample[0][:3] not in ("0.0", "-0.")
             and 2 * sum(map(dates.is_date, sample)) > len(sample)
         )
 
@@ -108,7 +108,7 @@ def group(values: NDArray[Any]) -> tuple[Rows, Rows]:
 
 
 def labelled(levels: Sequence[str], labels: Sequence[str], cells: Cells) -> Column:
-    """A column under several header rows. Where the rows are named, as vectorbt's are, they are parameters."""
+    """A column under several header rows. Rows with names, as vectorbt's have, are parameters."""
     if len(labels) > 1 and all(levels) and all(labels) and len(set(levels)) == len(labels):
         params = {
             clean(level): typed(clean(label), evident_mark([label]) or ".")
@@ -149,7 +149,8 @@ class Table:
 
     def note_repeats(self, rows: Rows) -> None:
         self.notes.append(
-            f"Exact repeats of an earlier row were left out: {len(rows):,}, the first on {self.place(rows.min())}."
+            f"Exact repeats of an earlier row were left out: {len(rows):,}, "
+            f"the first on {self.place(rows.min())}."
         )
 
     def require_finite(self, column: Column) -> None:
@@ -160,7 +161,7 @@ class Table:
             )
 
     def named(self, name: str, option: str) -> Column:
-        """The column that an option names, in any letter case, with or without a prefix such as "metrics."."""
+        """The column that an option names, in any letter case, with or without a prefix."""
         key = words(name)
         matches = (
             [column for column in self.columns if column.name == name]
@@ -182,10 +183,14 @@ class Table:
     def parsed(self, column: Column) -> Numbers:
         if column not in self._numbers:
             cells = column.cells
-            if isinstance(cells, list):
+            if isinstance(cells, list) and len(cells) > 5000 and len(set(cells[:5000])) < 1500:
+                codes, firsts = column.groups
+                distinct = [cells[row] for row in firsts.tolist()]
+                self._numbers[column] = parse_numbers(distinct, self._mark(column, distinct)).spread(codes)
+            elif isinstance(cells, list):
                 self._numbers[column] = parse_numbers(cells, self._mark(column, cells))
             elif column.holds_dates:
-                self._numbers[column] = Numbers(np.full(len(self), np.nan), False, tuple(range(len(self))))
+                self._numbers[column] = Numbers(np.full(len(self), np.nan), False, np.arange(len(self)))
             else:
                 self._numbers[column] = Numbers(np.asarray(cells, dtype=np.float64))
         return self._numbers[column]
@@ -193,14 +198,14 @@ class Table:
     def is_text(self, column: Column) -> bool:
         """Whether a column holds words, and not numbers with a few faults or spreadsheet errors."""
         values, _, unreadable = self.parsed(column)
-        if not unreadable or column.text(unreadable[0]).startswith("#"):
+        if not len(unreadable) or column.text(unreadable[0]).startswith("#"):
             return False
         return 10 * int(np.count_nonzero(~np.isnan(values))) < len(unreadable)
 
     def numbers(self, column: Column) -> Floats:
         """A column that must hold numbers, with NaN for its empty cells."""
         values, percent, unreadable = self.parsed(column)
-        if unreadable:
+        if len(unreadable):
             kind = "a percentage like the others" if percent else "a number"
             raise InvalidInput(
                 f"{self.cell(column, unreadable[0])} is not {kind}. Correct it, or empty the cell if there "
@@ -219,20 +224,20 @@ class Table:
     def _mark(self, column: Column, cells: list[str]) -> str:
         if self.options.decimal:
             return _MARKS[self.options.decimal]
-        if mark := evident_mark(cells[:50]) or evident_mark(dict.fromkeys(cells)) or self._common_mark:
+        if mark := evident_mark(cells) or self._common_mark:
             return mark
         # Only the likes of 1,234 are left. Beside 987 that may be a thousand; alone, the scale is harmless.
-        marked = next((row for row, cell in enumerate(cells) if re.search(r"\d[.,]\d{3}", cell)), None)
+        marked = next((cell for cell in cells if re.search(r"\d[.,]\d{3}", cell)), None)
         if marked is None:
             return "."
-        mark = "," if "," in cells[marked] else "."
+        mark = "," if "," in marked else "."
         if not any(re.fullmatch(r"\D*\d{3}\D*", cell) for cell in cells):
             return mark
         if self.comma_separated:
             return "."
         raise InvalidInput(
-            f"{self.cell(column, marked)} may have a decimal mark or a thousands separator. Say which is "
-            "the decimal mark, with --decimal point or --decimal comma."
+            f"{self.cell(column, list(column.cells).index(marked))} may have a decimal mark or a thousands "
+            "separator. Say which is the decimal mark, with --decimal point or --decimal comma."
         )
 
     @cached_property

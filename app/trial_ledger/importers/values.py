@@ -71,7 +71,7 @@ def _look(series: Series, periods_per_year: float) -> str:
         return "cumulative"
     moves = np.abs(values[values != 0])
     # As fractions, such moves would be a volatility of some 300% a year, or ruin again and again.
-    large = np.median(moves) > min(0.35, 2 / math.sqrt(periods_per_year))
+    large = np.median(moves) > min(0.35, max(0.05, 2 / math.sqrt(periods_per_year)))
     return "large" if large and not series.percent_signs else "returns"
 
 

@@ -54,6 +54,7 @@ EQUITY = _any_of(
     r"(?:portfolio|account) value",
 )
 SERIES = (RETURNS, EQUITY)
+MENTIONS_SERIES = _containing(r"returns?|rets?|equity(?! final| peak)|nav")
 LOG_RETURNS = _containing(r"log ?(?:returns?|rets?)")
 CUMULATIVE = _containing(r"cum(?:ulative)? ?(?:returns?|rets?|pnl)")
 PERCENT = _containing(r"%|percent|pct(?! change)")

@@ -28,13 +28,20 @@ def read_xlsx(data: bytes) -> dict[str, Grid]:
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> Grid:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     rows = [
         [cell.value if type(cell) is CellError else cell for cell in row]
         for row in sheet.to_python(preserve_errors=True)
     ]
-    first = sheet.start[0] + 1 if sheet.start else 1
-    return Grid(rows, range(first, first + len(rows)))
+    top, left = sheet.start or (0, 0)
+    # pandas merges the cells of a parameter that several rows share. Only the first holds the value.
+    for (first, column), (last, last_column) in sheet.merged_cell_ranges:
+        if column == last_column and first >= top and rows and 0 <= column - left < len(rows[0]):
+            for row in range(first - top + 1, min(last - top + 1, len(rows))):
+                if rows[row][column - left] != "" or rows[row - 1][column - left] == "":
+                    break
+                rows[row][column - left] = rows[row - 1][column - left]
+    return Grid(rows, range(top + 1, top + 1 + len(rows)))
 
 
 def _measure(data: bytes) -> None:
@@ -44,7 +51,8 @@ def _measure(data: bytes) -> None:
         require_unpacked_size(sum(member.file_size for member in members))
         if "xl/workbook.xml" not in archive.namelist():
             raise InvalidInput(
-                "The file is an archive, or a workbook other than .xlsx. Unpack it, or save it as .xlsx or CSV."
+                "The file is an archive, or a workbook other than .xlsx. Unpack it, or "
+                "save it as .xlsx or CSV."
             )
         extent = _Extent()
         for member in members:

@@ -5,6 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from trial_ledger.schemas.base import Answer, Request
+from trial_ledger.schemas.trials import Receipt, Search
+from trial_ledger.schemas.values import Label
 
 Values = Literal["returns", "percent", "equity", "cumulative", "log"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
@@ -33,7 +35,7 @@ class ReadOptions(Request):
         "values), cumulative (the return so far, as a fraction) or log (log returns).",
     )
     benchmark: str | None = Field(None, description="The column to subtract from every trial's returns.")
-    search: Literal["fixed", "adaptive"] | None = Field(
+    search: Search | None = Field(
         None, description="fixed if the trials were chosen in advance, adaptive if results steered them."
     )
     date_order: DateOrder | None = Field(None, description="How to read a date such as 01/02/2024.")
@@ -69,3 +71,21 @@ class Reading(Answer):
     benchmark_subtracted: bool = Field(False, description="Whether the figures are in excess of it.")
     ignored_columns: list[str] = Field([], description="Columns that gave no trial, result or parameter.")
     notes: list[str] = Field([], description="Rows that were left out, and choices that were made.")
+
+
+class ImportOptions(ReadOptions):
+    """Where a file's trials go, and what the file cannot tell."""
+
+    family: Label = Field(description="The strategy idea that the trials are variants of.", examples=["from-a-file"])
+    dataset: Label | None = Field(None, description="The data they ran on. Pools trials across projects.")
+
+
+class ImportResult(Answer):
+    """What an import added. Every trial of the file is in the ledger, and durable."""
+
+    project: str = Field(description="The project that holds the trials.")
+    family: str = Field(description="Their family.")
+    new: int = Field(description="Trials that the ledger did not have, and that now count.")
+    repeats: int = Field(description="Trials that it already had. They are marked as re-runs, and don't count.")
+    receipt: Receipt = Field(description="The receipt of the last trial, with the project's count.")
+    reading: Reading = Field(description="How the file was read.")

@@ -1,0 +1,160 @@
+"""Tables with a row for each trial, typed or exported by the real tools."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.importers.tables import SAMPLES, SIZES, assert_holds, read, refusal, saved
+
+TABLE = pd.DataFrame(
+    {"name": list("abcde"), "fast": [5, 10, 15, 20, 25], "sharpe": [0.5, 1.25, -0.3, 0.8, 0.1]}
+)
+PRICES = pd.Series(
+    100 * np.exp(np.random.default_rng(3).normal(0, 0.02, 120).cumsum()),
+    pd.bdate_range("2022-01-03", periods=120, name="Date"),
+)
+
+
+def column(imported, key):
+    return [trial.get(key) for trial in imported.trials]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE.to_csv(),
+        TABLE.to_csv(index=False, sep=";", decimal=","),
+        TABLE.sort_values("sharpe").to_csv(),
+        TABLE.iloc[:, ::-1].to_csv(index=False),
+        TABLE.rename(columns={"sharpe": "Sharpe Ratio (ann.)", "name": "Idee"}).to_csv(index=False),
+        TABLE.assign(date=pd.date_range("2024", periods=5), trades=9, cagr=0.1).to_csv(index=False),
+        TABLE.assign(probabilistic_sharpe=0.9).to_csv(index=False),
+        "Sweep\nSymbol,SYN\nCosts,1\n\n" + TABLE.to_csv(index=False),
+        TABLE.to_csv(index=False) + "Average,15,0.47\nMax,25,1.25\n\nNet of costs",
+        TABLE.to_csv(index=False) + ",75,2.35",
+        TABLE.to_csv(index=False) + "Total,75,2.35",
+        TABLE.to_csv(index=False) + "Benchmark,,2.5",
+        saved(TABLE, "excel"),
+        saved(TABLE.set_index("name"), "parquet"),
+    ],
+    ids=range(14),
+)
+def test_summary_tables(content):
+    imported = read(content, **SIZES)
+    assert column(imported, "name") == list("abcde")
+    assert column(imported, "sharpe") == list(TABLE["sharpe"])
+    assert column(imported, "params") == [{"fast": fast} for fast in TABLE["fast"]]
+
+
+@pytest.mark.parametrize("row", [0, 2, 4])
+@pytest.mark.parametrize("columns", [["name", "sharpe"], ["fast", "sharpe"]])
+def test_a_row_with_no_sharpe_counts_wherever_it_is(row, columns):
+    imported = read(TABLE.assign(sharpe=TABLE["sharpe"].drop(row))[columns].to_csv(index=False), **SIZES)
+    assert column(imported, "status") == ["flat" if at == row else "complete" for at in range(5)]
+
+
+def test_a_trial_may_be_called_mean():
+    assert column(read(TABLE.replace("e", "mean").to_csv(index=False), **SIZES), "name")[-1] == "mean"
+
+
+def test_merged_cells_of_a_heatmap_repeat_their_parameter():
+    index = pd.MultiIndex.from_product([[5, 10], [20, 30, 40]], names=["fast", "slow"])
+    heatmap = pd.Series([0.1, 0.2, 0.3, 0.4, 0.5, 0.6], index, name="Sharpe Ratio")
+    assert column(read(saved(heatmap, "excel"), **SIZES), "params") == [
+        {"fast": f, "slow": s} for f, s in index
+    ]
+
+
+def test_equal_rows_all_count():
+    assert column(read("fast,sharpe\n5,1.0\n5,1.0\n", **SIZES), "name") == ["fast=5", "fast=5 (2)"]
+
+
+def test_the_table_may_give_its_own_sample_sizes():
+    imported = read(TABLE.assign(n_obs=[100, 200, 300, 400, 500], periods_per_year=52).to_csv())
+    assert column(imported, "observations") == [100, 200, 300, 400, 500]
+    assert imported.reading.periods_per_year == 52
+
+
+def test_a_ruined_account_cannot_be_the_best():
+    imported = read("n,Sharpe Ratio,Max. Drawdown [%]\n5,-0.4,-30\n7,0.9,-100\n", **SIZES)
+    assert column(imported, "status") == ["complete", "ruined"]
+
+
+@pytest.mark.parametrize("name", ["SQN", "Sortino Ratio", "Return [%]", "score", "Win Rate [%]"])
+def test_another_metric_is_never_taken_for_a_sharpe_ratio_or_for_returns(name):
+    frame = pd.DataFrame({"threshold": np.linspace(0.01, 0.05, 5), name: TABLE["sharpe"] / 10})
+    assert name in refusal(frame.to_csv(index=False), **SIZES)
+
+
+def test_sqn_is_refused_even_by_name():
+    assert "only for Sharpe" in refusal(
+        (SAMPLES / "refuse_heatmap_sqn.csv").read_bytes(), metric="SQN", **SIZES
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "names"),
+    [
+        ("mt5_optimisation.xml", {}, [str(number) for number in range(20)]),
+        ("mlflow_runs.csv", {"metric": "sharpe_train"}, ["sma_5_40", "sma_5_60", "sma_5_80"]),
+    ],
+)
+def test_trials_come_in_the_order_in_which_they_ran(file, options, names):
+    assert column(read((SAMPLES / file).read_bytes(), **options, **SIZES), "name")[: len(names)] == names
+
+
+def test_a_real_optuna_study():
+    import optuna
+
+    def objective(trial):
+        fast, kind = trial.suggest_int("fast", 1, 4), trial.suggest_categorical("kind", ["sma", "ema"])
+        if fast == 4:
+            raise optuna.TrialPruned if kind == "sma" else ValueError
+        return -fast / 4
+
+    optuna.logging.set_verbosity(optuna.logging.CRITICAL)
+    study = optuna.create_study(
+        sampler=optuna.samplers.GridSampler({"fast": [1, 2, 3, 4], "kind": ["sma", "ema"]})
+    )
+    study.optimize(objective, catch=ValueError)
+    ran = study.trials
+    study.enqueue_trial({"fast": 1})
+    frame = study.trials_dataframe().sort_values("value")
+    states = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed"}
+    for content in (
+        frame.to_csv(),
+        frame.to_csv(index=False, sep=";"),
+        saved(frame, "excel"),
+        saved(frame.drop(columns=frame.filter(like="fixed").columns), "parquet"),
+    ):
+        imported = read(content, metric="value", negated=True, **SIZES)
+        assert column(imported, "params") == [trial.params for trial in ran]
+        assert column(imported, "status") == [states[trial.state.name] for trial in ran]
+        assert column(imported, "sharpe") == [trial.value and -trial.value for trial in ran]
+        assert set(column(imported, "search")) == {"fixed"}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_real_backtesting_results():
+    from backtesting import Backtest, Strategy
+
+    class Above(Strategy):
+        lag = 1
+
+        def init(self):
+            pass
+
+        def next(self):
+            if len(self.data) > self.lag:
+                self.buy() if self.data.Close[-1] > self.data.Close[-1 - self.lag] else self.position.close()
+
+    backtest = Backtest(
+        pd.DataFrame(dict.fromkeys(["Open", "High", "Low", "Close"], PRICES)), Above, finalize_trades=True
+    )
+    runs = {lag: backtest.run(lag=lag) for lag in (2, 5, 500)}
+    stats = pd.DataFrame(runs).T.filter(regex="^[^_]").rename_axis("lag")
+    imported = read(stats.to_csv(), **SIZES)
+    assert column(imported, "sharpe") == [runs[2]["Sharpe Ratio"], runs[5]["Sharpe Ratio"], None]
+    assert column(imported, "name") == ["lag=2", "lag=5", "lag=500"]
+    curve = runs[2]["_equity_curve"]
+    assert_holds(read(curve.to_csv()), curve[["Equity"]], "equity")
