@@ -1,0 +1,1 @@
+"""Each workload beside its fastest peer, in one run."""
