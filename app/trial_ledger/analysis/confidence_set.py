@@ -30,7 +30,7 @@ def confidence_set(
     """
     periods = len(matrix)
     require(periods >= 2 * _FEWEST_BLOCKS, f"It needs {2 * _FEWEST_BLOCKS} periods. Log a longer backtest.")
-    length = max(round(periods ** (1 / 3) / 2), -(-periods // _MOST_BLOCKS))
+    length = max(min(round(periods ** (1 / 3)), periods // (2 * _FEWEST_BLOCKS)), -(-periods // _MOST_BLOCKS))
     chunks = [slice(start, start + _CHUNK) for start in range(0, len(columns), _CHUNK)]
     errors, spans = np.empty((len(columns), periods // length), np.float32), np.empty(len(columns))
     for some in chunks:

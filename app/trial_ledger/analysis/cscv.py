@@ -22,15 +22,8 @@ _CACHED_CELLS = 90_000
 _CONSTANT = 1 - 1e-11
 _TIE = 1e-13
 _DOUBT = 6e-7
-# The 5% and 95% points of the probability on independent noise, by the number of trials.
-_NOISE = {
-    2: (0.06, 0.87),
-    4: (0.12, 0.85),
-    10: (0.17, 0.82),
-    30: (0.22, 0.78),
-    100: (0.25, 0.75),
-    1000: (0.31, 0.69),
-}
+# The 95% point of the probability on independent noise, by the number of trials, from simulations.
+_NOISE = {2: 0.96, 4: 0.91, 10: 0.85, 30: 0.80, 100: 0.75, 1_000: 0.68, 10_000: 0.63}
 
 
 @dataclass(frozen=True)
@@ -66,17 +59,6 @@ def pbo(returns: ArrayLike, blocks: int = 16, periods_per_year: float = 1.0) -> 
     sums = BlockSums.of(matrix, int(blocks), np.arange(trials))
     require(np.isfinite(sums.squares.sum()), "The squares of these returns overflow. Scale them down.")
     return Halves(sums).overfitting(periods_per_year)
-
-
-def noise_range(trials: int, independent: int) -> tuple[float, float, float]:
-    """The 5% point, mean and 95% point of the probability without skill, for so many independent trials."""
-    low, high = (
-        float(np.interp(math.log(independent), np.log(list(_NOISE)), points))
-        for points in zip(*_NOISE.values(), strict=True)
-    )
-    # With an odd count the middle rank is in the bottom half.
-    mean = (trials + 1) // 2 / trials
-    return low + (mean - 0.5) * 2 * low, mean, high + (mean - 0.5) * 2 * (1 - high)
 
 
 class Halves:
@@ -120,6 +102,21 @@ class Halves:
             out_of_sample=outside,
             ranks=ranks,
         )
+
+    def noise_range(self) -> tuple[float, float, float]:
+        """The 5% point, mean and 95% point of the probability for trials as alike as these, without skill."""
+        blocks, trials = self.sums.shape
+        # Ranks move with what sets the trials apart. The more ways it varies, the nearer to right angles
+        # any two blocks of it are.
+        apart = self.sums - self.sums.mean(axis=0) - self.sums.mean(axis=1, keepdims=True) + self.sums.mean()
+        products = apart @ apart.T
+        scatter = max(float(products[np.triu_indices(blocks, 1)].var()), 1e-300)
+        independent = min(max(1 + float(products.diagonal().mean()) ** 2 / scatter, 2), trials)
+        high = float(np.interp(math.log(independent), np.log(list(_NOISE)), list(_NOISE.values())))
+        # With an odd count, the middle rank is in the bottom half.
+        mean = (trials + 1) // 2 / trials
+        shift = 0.4 * (mean - 0.5)
+        return 1 - high + shift, mean, min(high + shift, 1.0)
 
     def scores(self, halves: Floats) -> Floats:
         """Shape (halves, trials), for 0/1 rows of shape (halves, blocks). It ranks as the Sharpe does."""

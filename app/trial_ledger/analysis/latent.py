@@ -10,7 +10,7 @@ EXPLAINED = 0.95
 
 
 def latent_optimum(returns: Floats, periods_per_year: float) -> tuple[int, float]:
-    """The latent dimension of `returns`, shape (periods, trials), and the annualised Markowitz Sharpe over it.
+    """Latent dimension of `returns`, shape (periods, trials), and the annualised Markowitz Sharpe over it.
 
     The dimension is the number of principal components that hold 95% of the variance of the trials, each
     scaled to the same volatility. The components are uncorrelated, so their squared Sharpes add up.
@@ -27,8 +27,8 @@ def latent_optimum(returns: Floats, periods_per_year: float) -> tuple[int, float
     dimension = int(np.searchsorted(variances.cumsum(), EXPLAINED * varies.sum() * (1 - 1e-12))) + 1
     require(
         2 * dimension <= len(returns),
-        f"The trials span at least {dimension} dimensions, too many to fit a portfolio on {len(returns)} periods. "
-        "Log longer backtests.",
+        f"The trials span at least {dimension} dimensions, too many to fit a portfolio on "
+        f"{len(returns)} periods. Log longer backtests.",
     )
     means = (mean * scale) @ components[:, :dimension]
     return dimension, math.sqrt(periods_per_year * float((means**2 / variances[:dimension]).sum()))

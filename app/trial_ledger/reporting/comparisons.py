@@ -1,4 +1,4 @@
-"""The figures that compare trials' returns with each other: PBO, the confidence set and the latent dimension."""
+"""The figures that compare trials' returns: PBO, the confidence set and the latent dimension."""
 
 import numpy as np
 
@@ -46,10 +46,9 @@ def cross_validate(family: Family) -> tuple[cscv.Halves, cscv.Overfitting]:
     return halves, halves.overfitting(aligned.periods_per_year)
 
 
-def pbo_figure(halves: cscv.Halves, found: cscv.Overfitting, markowitz: Markowitz | None) -> Pbo:
+def pbo_figure(halves: cscv.Halves, found: cscv.Overfitting) -> Pbo:
     blocks, trials = halves.sums.shape
-    independent = min(trials, markowitz.latent_dimension + 1) if markowitz else trials
-    low, mean, high = cscv.noise_range(trials, independent)
+    low, mean, high = halves.noise_range()
     return Pbo(
         probability=found.probability,
         noise_mean=mean,

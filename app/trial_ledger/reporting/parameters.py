@@ -1,5 +1,6 @@
 """How the Sharpe ratio depends on the parameters: which matter, and whether the best is on a plateau."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -62,24 +63,22 @@ class Landscape:
             f"It needs {_LEAST_TRIALS} trials that differ in a numeric parameter. Log each trial's params.",
         )
         require(own > 0, "The trial's Sharpe ratio is not above zero, so it has nothing to keep.")
-        distance = sum(np.square(self._offsets(parameter)) for parameter in self.parameters)
-        distances = np.asarray(distance)
+        distances = np.zeros(len(self.sharpes))
+        for parameter in self.parameters:
+            distances += np.square(self._offsets(parameter))
         others = np.flatnonzero(distances > 0)
         nearest = min(2 * len(self.parameters), 8, len(others))
         reach = np.partition(distances[others], nearest - 1)[nearest - 1]
         neighbours = self.sharpes[others[distances[others] <= reach * (1 + 1e-9)]]
         median = float(np.median(neighbours))
         retention = median / max(own, 1e-12)
+        level = retention >= _PLATEAU
         summary = (
-            f"Its {len(neighbours):,} nearest trials have a median Sharpe of {median:.2f} against its {own:.2f}, so "
-            + (
-                "it sits on a plateau."
-                if retention >= _PLATEAU
-                else "it is a spike: a small change loses most of it."
-            )
+            f"Its {len(neighbours):,} nearest trials have a median Sharpe of {median:.2f} against its {own:.2f}, "
+            + ("so it sits on a plateau." if level else "so it is a spike: a small change loses most of it.")
         )
         return Plateau(
-            shape="plateau" if retention >= _PLATEAU else "spike",
+            shape="plateau" if level else "spike",
             neighbours=len(neighbours),
             neighbour_sharpe=median,
             retention=retention,
@@ -93,9 +92,9 @@ class Landscape:
         if not parameter.numeric:
             return 2.0 * (steps != 0)
         # A random search has more values on an axis than a grid of its size would.
-        others = np.prod([float(len(each.values)) for each in self.parameters]) / len(self.sharpes)
+        scattered = math.prod(len(each.values) for each in self.parameters) > 4 * len(self.sharpes)
         side = max(len(self.sharpes) ** (1 / len(self.parameters)), 2)
-        return np.asarray(steps / (max(len(parameter.values) / side, 1) if others > 4 else 1))
+        return np.asarray(steps / (max(len(parameter.values) / side, 1) if scattered else 1))
 
 
 def _parameters(params: list[dict[str, Any]], most: int, prefix: str = "") -> Iterator[Parameter]:

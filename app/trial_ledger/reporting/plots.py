@@ -1,4 +1,4 @@
-"""What a report's plots show: a few hundred points each, whatever the number of trials. Sharpes are annualised."""
+"""What a report's plots show: a few hundred points each, however many trials. Sharpes are annualised."""
 
 from dataclasses import dataclass
 

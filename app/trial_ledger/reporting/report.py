@@ -17,6 +17,8 @@ from trial_ledger.reporting.family import MEASURING_REMEDY, Family, assemble
 from trial_ledger.reporting.figures import CLASSICAL, KSource, Reasons, TrialFigures, sharpe_source
 from trial_ledger.reporting.parameters import Landscape
 from trial_ledger.reporting.plots import Plots, plot
+from trial_ledger.reporting.rules.checklist import checklist
+from trial_ledger.reporting.rules.context import Context
 from trial_ledger.reporting.trials import codes
 from trial_ledger.reporting.verdict import Contest, Judgement, judge
 from trial_ledger.schemas.base import unknown_name
@@ -83,12 +85,13 @@ def _build(
         project: Benchmark.read(entry, read_series) for project, entry in evidence.benchmarks.items()
     }
     family = partial(assemble, evidence, benchmarks=benchmarks, read_series=read_series, candidate=candidate)
+    section = partial(_section, context=Context(evidence, benchmarks, read_series), options=options)
     listed = list(evidence.families) if options.family is None else [options.family]
     largest = sorted(listed, key=lambda each: -len(evidence.families[each].members))
     plotted = set(largest[:PLOTTED_FAMILIES] if illustrated else [])
 
     # One family at a time, so that only one matrix of returns is ever held.
-    sections = {each: _section(family(each, name=each), options, each in plotted) for each in listed}
+    sections = {each: section(family(each, name=each), plotted=each in plotted) for each in listed}
     if (
         len(evidence.families) == 1
         and not hidden
@@ -97,7 +100,7 @@ def _build(
         only, plots = sections[listed[0]]
         overall = only.model_copy(update={"family": name})
     else:
-        overall, plots = _section(family(None, name=name, hidden=hidden), options, illustrated)
+        overall, plots = section(family(None, name=name, hidden=hidden), plotted=illustrated)
     report = Report(
         project=name,
         trials=overall.trials,
@@ -109,16 +112,18 @@ def _build(
     return IllustratedReport(report, plots, {each: sections[each][1] for each in listed if each in plotted})
 
 
-def _section(family: Family, options: ReportOptions, plotted: bool) -> tuple[FamilyReport, Plots]:
+def _section(
+    family: Family, context: Context, options: ReportOptions, plotted: bool
+) -> tuple[FamilyReport, Plots]:
     judgement, reasons, subject = judge(_contest(family)), Reasons(), family.subject
     landscape = None if subject is None else Landscape.around(family, subject)
-    markowitz = reasons.attempt("markowitz", lambda: comparisons.markowitz_figure(family))
     splits = reasons.attempt("pbo", lambda: comparisons.cross_validate(family))
     figures = _subject_figures(family, judgement, options, reasons)
     if not family.count:
         reasons["min_backtest_years"] = "No trial counts yet. Log one."
     section = FamilyReport(
         **figures,
+        **checklist(family, context, judgement.verdict, reasons),
         family=family.name,
         trials=family.count,
         statuses=family.statuses,
@@ -130,8 +135,8 @@ def _section(family: Family, options: ReportOptions, plotted: bool) -> tuple[Fam
         warnings=family.warnings,
         target_sharpe=options.target_sharpe,
         min_backtest_years=min_backtest_length(family.count, options.target_sharpe) if family.count else None,
-        markowitz=markowitz,
-        pbo=comparisons.pbo_figure(*splits, markowitz) if splits else None,
+        markowitz=reasons.attempt("markowitz", lambda: comparisons.markowitz_figure(family)),
+        pbo=comparisons.pbo_figure(*splits) if splits else None,
         confidence_set=reasons.attempt("confidence_set", lambda: comparisons.confidence_figure(family)),
         plateau=reasons.attempt("plateau", landscape.plateau) if landscape else None,
         unavailable=reasons,

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from arch.bootstrap import MCS
+
+from trial_ledger.analysis.confidence_set import confidence_set
+
+
+def kept(matrix):
+    sharpes = np.nanmean(matrix, axis=0) / np.nanstd(matrix, axis=0, ddof=1) * 252**0.5
+    years = np.isfinite(matrix).sum(axis=0) / 252
+    return confidence_set(matrix, np.arange(matrix.shape[1]), sharpes, years)
+
+
+def ragged(noise):
+    noise[np.arange(len(noise))[:, None] < np.linspace(0, len(noise) - 25, noise.shape[1])] = np.nan
+    return noise
+
+
+EQUALS = {
+    "independent": lambda noise: noise,
+    "short, with high Sharpes": lambda noise: noise[:36] + 0.4,
+    "one common factor": lambda noise: noise[:, :1] + 0.2 * noise[:, 1:],
+    "a smooth grid": lambda noise: noise.cumsum(axis=1),
+    "autocorrelated": lambda noise: noise[1:] + 0.3 * noise[:-1],
+    "ragged": ragged,
+}
+
+
+@pytest.mark.parametrize("kind", EQUALS)
+def test_a_trial_that_is_as_good_as_any_stays_in_the_set(kind):
+    rng = np.random.default_rng(6)
+    share = np.mean([kept(EQUALS[kind](rng.normal(size=(400, 25)))) for _ in range(150)])
+    assert 0.93 < share < 0.985
+
+
+def test_a_clear_winner_stands_alone_with_its_copies():
+    matrix = np.random.default_rng(7).normal(size=(1000, 1200))
+    matrix[:, 700] += 0.5
+    matrix[:, 3] = 2 * matrix[:, 700]
+    assert np.flatnonzero(kept(matrix)).tolist() == [3, 700]
+
+
+def test_it_is_close_to_the_range_statistic_of_arch_and_no_larger():
+    rng, ours, theirs, both = np.random.default_rng(8), 0, 0, 0
+    for _ in range(6):
+        matrix = rng.normal(size=(800, 15)) + np.linspace(0, 0.35, 15)
+        peer = MCS(-matrix / matrix.std(axis=0), 0.05, reps=300, block_size=5, method="R", seed=1)
+        peer.compute()
+        members = kept(matrix)
+        ours, theirs, both = (
+            ours + members.sum(),
+            theirs + len(peer.included),
+            both + members[peer.included].sum(),
+        )
+    assert both >= 0.95 * ours
+    assert 0.7 * theirs <= ours <= theirs
