@@ -3,6 +3,7 @@
 from typing import Any
 
 from trial_ledger.schemas import records
+from trial_ledger.schemas.scenarios import ScenariosIn
 
 DATASET = "us-equities"
 TRIAL_ID = "run-17"
@@ -55,6 +56,16 @@ RECORDS: dict[type[records.RecordIn], tuple[str, dict[str, Any]]] = {
     records.LiveReturnsIn: (
         "Append returns earned after a selection",
         {"selection": "choice-1", "returns": [0.002, -0.001], "timestamps": ["2099-01-05", "2099-01-06"]},
+    ),
+    ScenariosIn: (
+        "Record a run on simulated histories",
+        {
+            "family": "sma",
+            "subject": "search",
+            "method": "permutation",
+            "observed": 1.4,
+            "sharpes": [0.9, 1.5, 0.7, 1.1],
+        },
     ),
     records.BenchmarkIn: (
         "Set the project's benchmark or risk-free rate",

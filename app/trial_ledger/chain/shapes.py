@@ -21,7 +21,7 @@ REQUIRED = {
         "plan": ("hypothesis",),
         "selection": ("trial", "family"),
         "live": ("selection", "returns", "timestamps", "start", "end"),
-        "scenarios": ("family",),
+        "scenarios": ("family", "subject", "method", "sharpes"),
     }.items()
 }
 MEASURED = frozenset(("sharpe", "observations", "periods_per_year"))
@@ -50,6 +50,7 @@ TYPES: dict[str, tuple[type, ...]] = {
     "params": (dict,),
     "predicted": (dict,),
     "tags": (list,),
+    "sharpes": (list,),
 }
 _is_label = re.compile(rf"[^\x00-\x1f\x7f]{{1,{limits.LABEL_LENGTH}}}").fullmatch
 

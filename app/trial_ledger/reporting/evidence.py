@@ -71,12 +71,14 @@ def gather(entries: Iterable[Entry]) -> Evidence:
     former = _apply_corrections(trials, records, originals)
     repeats = Counter(entry["family"] for entry in reruns) - Counter(entry["family"] for entry in orphans)
     families = _tally_families(trials, former, records, repeats)
-    budgets = [max(len(each.members) + each.declared, each.budget or 0) for each in families.values()]
-    unspent = sum(budgets) - sum(len(each.members) + each.declared for each in families.values())
     declared = sum(each.declared for each in families.values())
-    project_budget = _budget(record for record in records if "family" not in record)
-    planned = any(each.budget for each in families.values())
-    budget = project_budget or (len(trials) + declared + unspent if planned else None)
+    unspent = [
+        max(own - len(each.members) - each.declared, 0)
+        for each in families.values()
+        if (own := _budget(record for record in each.entries if "family" in record))
+    ]
+    by_families = len(trials) + declared + sum(unspent) if unspent else 0
+    budget = max(_budget(record for record in records if "family" not in record) or 0, by_families) or None
     return Evidence(
         trials=trials,
         families=families,
@@ -162,7 +164,7 @@ def _tally_families(
             members=members.get(name, groups[-1]),
             declared=declared[name],
             repeats=repeats[name],
-            budget=_budget(own[name]) or _budget(own[None]),
+            budget=_budget(own[name] + own[None]),
             entries=sorted(own[name] + own[None], key=lambda record: record["seq"]),
         )
         for name in sorted(members.keys() | declared.keys())

@@ -115,7 +115,7 @@ class FamilyReport(BaseModel):
     pbo: Pbo | None = Field(description="How often the in-sample winner disappoints out of sample.")
     confidence_set: ConfidenceSet | None = Field(description="Trials that can't be told from the best.")
     plateau: Plateau | None = Field(description="Whether the trial's neighbours in the parameters do well.")
-    rules: list[RuleCheck] = Field(default=[], description="The six rules of sound backtesting, in order.")
+    rules: list[RuleCheck] = Field(default=[], description="The six rules, in order; none in a dataset's report.")
     holdout: Holdout | None = Field(default=None, description="Looks at a plan's holdout, and its figure.")
     selections: list[Selection] = Field(
         default=[], description="Frozen choices against their live returns, oldest first."

@@ -24,22 +24,30 @@ class Universes(Answer):
     positive: int = Field(description="Those on which their Sharpe is above zero.")
     untried: int = Field(description="Universes of the family on which they never ran.")
     mean_sharpe: float = Field(description="Their mean annualised Sharpe on the others.")
-    standard_error: float = Field(description="Its standard error, as an annualised Sharpe.")
+    luck_sharpe: float = Field(
+        description="The annualised mean that luck passes one time in 20, given the result at home."
+    )
     results: list[UniverseResult] = Field(description="The others, best first; at most 20, evenly spread.")
 
 
-class Bagging(Answer):
+class Bagged(Answer):
     """The winners of resampled histories, each scored on the periods that its resample left out."""
 
-    rule: Literal["bagging"] = Field(default="bagging", description="Which details these are.")
     resamples: int = Field(description="Number of resampled histories.")
-    winner_sharpe: float = Field(description="Annualised Sharpe of the judged trial on its whole history.")
-    bagged_sharpe: float = Field(description="Annualised Sharpe of the average of the winners, out of bag.")
+    sharpe: float = Field(description="Annualised Sharpe of the average of their winners, out of bag.")
+    luck_sharpe: float = Field(description="Annualised Sharpe that such an average seldom passes by luck.")
     winner_share: float = Field(description="Share (0 to 1) of the resamples that the judged trial won.")
     distinct_winners: int = Field(description="Number of trials that won some resample.")
-    best_periods: int = Field(description="Fewest periods without which the judged trial made no money.")
-    usual_best_periods: int = Field(description="The same for normal returns with its Sharpe and length.")
-    rests_on_few_periods: bool = Field(description="Whether `best_periods` is far below the usual.")
+
+
+class Bagging(Answer):
+    """How much of the judged trial's result survives resampling."""
+
+    rule: Literal["bagging"] = Field(default="bagging", description="Which details these are.")
+    winner_sharpe: float = Field(description="Annualised Sharpe of the judged trial on its whole history.")
+    bagged: Bagged | None = Field(description="Null unless several trials have returns: log them.")
+    best_periods: int = Field(description="Fewest periods that earn half of the judged trial's profit.")
+    rests_on_few_periods: bool = Field(description="Whether those are few, and no losses match them.")
 
 
 class PlanKept(Answer):
@@ -50,7 +58,7 @@ class PlanKept(Answer):
     registered_at: str = Field(description="When the first plan was recorded, in UTC.")
     budget: int | None = Field(description="Trials that the verdict allows for: the largest budget ever set.")
     holdout_start: str | None = Field(description="The earliest start ever set for the holdout, in UTC.")
-    departures: list[str] = Field(description="A sentence for each departure.")
+    departures: list[str] = Field(description="A sentence for each departure; at most 20.")
 
 
 class Recorded(Answer):
@@ -59,7 +67,10 @@ class Recorded(Answer):
     rule: Literal["record"] = Field(default="record", description="Which details these are.")
     logged: int = Field(description="Trials that were logged one by one.")
     declared: int = Field(description="Trials that were run but not logged.")
-    datasets: list[str] = Field(description="Their dataset labels. The report's `datasets` has the counts.")
+    unlabelled: int = Field(description="Trials without a `dataset`, which no other project can count.")
+    datasets: list[str] = Field(
+        description="The 20 most used labels. The report's `datasets` has the counts."
+    )
 
 
 class Simulated(Answer):

@@ -10,8 +10,10 @@ from trial_ledger.chain.entries import Entry, decode, series_of
 from trial_ledger.chain.signing import Signer
 from trial_ledger.errors import NotFound, Unavailable
 from trial_ledger.reporting.report import build_report
+from trial_ledger.reporting.rules.record import with_datasets
 from trial_ledger.schemas.report import Head, Report, ReportOptions
 from trial_ledger.services.access import Caller
+from trial_ledger.services.datasets import DatasetCounts, without_rules
 from trial_ledger.services.keys import sign_report
 from trial_ledger.services.listing import require_head
 from trial_ledger.storage import reader
@@ -25,6 +27,7 @@ LARGE_FROM_ENTRIES = 5_000
 class Reports:
     def __init__(self, database: Database, signer: Signer) -> None:
         self._database, self._signer = database, signer
+        self._datasets = DatasetCounts(database)
         self._cache: OrderedDict[Hashable, Report] = OrderedDict()
         self._cache_lock = threading.Lock()
         self._queues = {True: threading.Lock(), False: threading.Lock()}
@@ -39,7 +42,14 @@ class Reports:
             series = partial(reader.read_series, self._database, project)
             return sign_report(self._signer, build_report(project, entries, series, options, head=head), options)
 
-        return self._once((hash, options), head.seq, build)
+        return self._counted(self._once((hash, options), head.seq, build), options)
+
+    def _counted(self, report: Report, options: ReportOptions) -> Report:
+        """With its datasets' counts, which are never cached: other projects change them."""
+        if not (counts := self._datasets.of(report)):
+            return report
+        unsigned = with_datasets(report, counts).model_copy(update={"signature": None})
+        return sign_report(self._signer, unsigned, options)
 
     def dataset(self, dataset: str, options: ReportOptions, caller: Caller) -> Report:
         projects = reader.dataset_projects(self._database, dataset)
@@ -52,7 +62,7 @@ class Reports:
             pool = _Pool(self._database, dataset, last)
             hidden = sum(pool.count(project) for project in projects if project not in readable)
             report = build_report(dataset, pool.entries(readable), pool.read_series, options, hidden=hidden)
-            return sign_report(self._signer, report, options)
+            return sign_report(self._signer, without_rules(report), options)
 
         return self._once((dataset, readable, *last.items(), options), sum(last.values()), build)
 

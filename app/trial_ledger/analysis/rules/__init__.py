@@ -1,0 +1,1 @@
+"""The statistics behind the rules of sound backtesting."""

@@ -1,0 +1,48 @@
+"""Counts the trials on a dataset, by its index."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import func, or_, select
+
+from trial_ledger.chain.entries import decode
+from trial_ledger.storage.database import Database
+from trial_ledger.storage.tables import IS_RECORD, IS_TRIAL, entries
+
+
+def newest(database: Database, dataset: str) -> dict[str, int]:
+    """For each project with an entry on the dataset, the seq of its last one."""
+
+    def hops() -> Iterator[tuple[str, int]]:
+        # One step down the index for each project: GROUP BY would read every entry.
+        query = last = (
+            select(entries.c.project, entries.c.seq)
+            .where(entries.c.dataset == dataset)
+            .order_by(entries.c.project.desc(), entries.c.seq.desc())
+            .limit(1)
+        )
+        while row := connection.execute(query).first():
+            yield row.project, row.seq
+            query = last.where(entries.c.project < row.project)
+
+    with database.reading() as connection:
+        return dict(hops())
+
+
+def count(database: Database, dataset: str, project: str, after: int, until: int) -> int:
+    """Trials that count among a project's entries on the dataset, with after < seq <= until."""
+    column = entries.c
+    among = (column.dataset == dataset, column.project == project, column.seq > after, column.seq <= until)
+    # A first run has a fingerprint, unless it has nothing to be known by: then no params can hold this key.
+    first_run = or_(column.fingerprint.is_not(None), ~database.dialect.contains(column.body, '"repeat_of":'))
+    with database.reading() as connection:
+        logged = connection.execute(select(func.count()).where(*among, IS_TRIAL, first_run)).scalar_one()
+        declarations = select(column.body, column.dataset, column.seq).where(
+            column.project == project, IS_RECORD, column.kind == "declaration"
+        )
+        # Sifted here, which keeps the database on the small index of records.
+        declared: int = sum(
+            decode(body)["count"]
+            for body, label, seq in connection.execute(declarations)
+            if label == dataset and after < seq <= until
+        )
+    return logged + declared
