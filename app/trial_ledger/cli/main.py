@@ -1,10 +1,11 @@
 """The trial-ledger command. Each command imports what it needs when it runs, so that all start quickly."""
 
+import io
 import sys
 
 import typer
 
-from trial_ledger.cli import calc, serve, tokens
+from trial_ledger.cli import calc, files, serve, tokens
 from trial_ledger.errors import LedgerError
 
 REFUSED = 2
@@ -17,12 +18,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(files.check)
 app.command()(serve.serve)
 app.command(context_settings=calc.SETTINGS)(calc.calc)
 app.add_typer(tokens.app, name="token")
 
 
 def main() -> None:
+    # A pipe on Windows, or an ASCII locale, can't take every letter of a report.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except (LedgerError, OSError) as error:

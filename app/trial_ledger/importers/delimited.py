@@ -17,6 +17,7 @@ from trial_ledger.importers.numbers import evident_mark, plain_numbers
 
 _SEPARATORS = "\t;|,"  # by precedence: a comma may be a decimal mark
 _QUOTED = re.compile(r'"[^"]*"')
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 _WIDE = 16
 
 
@@ -91,7 +92,7 @@ class _LineGrid(Grid):
     separator: str
 
     def __init__(self, lines: list[str], separator: str) -> None:
-        blank = f' \t\xa0"\x1a{separator}'
+        blank = f'{_SPACES}"\x1a{separator}'
         filled = list(map(bool, map(str.lstrip, lines, repeat(blank))))
         self.lines = array("q", compress(count(1), filled))
         self._text = list(compress(lines, filled))

@@ -8,6 +8,7 @@ from trial_ledger.importers import vocabulary
 from trial_ledger.importers.numbers import Floats, is_missing, is_unrounded
 from trial_ledger.importers.table import Column, NoResults, Table
 
+_ROUNDING_NOISE = 1e6  # a ratio beyond this has a deviation of rounding errors alone
 _STATES = {
     "complete": "complete completed finished success succeeded successful ok done terminated",
     "failed": "fail failed failure error errored crashed killed aborted cancelled canceled timeout running",
@@ -86,8 +87,13 @@ def statuses(table: Table, rows: list[int], sharpes: Floats) -> list[str]:
     # Among unrounded ratios, an exact 0 is what some tools write when there is no ratio.
     absent = np.isnan(sharpes) | ((sharpes == 0) & (is_unrounded(sharpes) | np.signbit(sharpes)))
     shown = np.select(
-        [_ruined(table), (traded == 0) | (absent & ~(traded > 0)), ~np.isfinite(sharpes)],
-        ["ruined", "flat", "failed"],
+        [
+            _ruined(table),
+            (traded == 0) | (absent & ~(traded > 0)),
+            ~np.isfinite(sharpes),
+            np.abs(sharpes) > _ROUNDING_NOISE,
+        ],
+        ["ruined", "flat", "failed", "constant"],
         "complete",
     ).tolist()
     result = [

@@ -1,11 +1,12 @@
 """What a layout finds in a file."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from trial_ledger import limits
 from trial_ledger.errors import TooLarge
-from trial_ledger.importers.table import distinct_names
+from trial_ledger.importers.table import clean, distinct_names, name_from
 
 Trial = dict[str, Any]
 
@@ -34,7 +35,13 @@ def frequency(periods_per_year: float, source: str) -> dict[str, Any]:
 
 
 def name_apart(trials: list[Trial]) -> None:
-    for trial, name in zip(trials, distinct_names([trial["name"] for trial in trials]), strict=True):
+    """Give trials that share a name their parameters too and, if that is not enough, a number."""
+    uses = Counter(trial["name"] for trial in trials)
+    names = []
+    for trial in trials:
+        name, settings = trial["name"], name_from(trial["params"])
+        names.append(clean(f"{name} {settings}") if uses[name] > 1 and name != settings else name)
+    for trial, name in zip(trials, distinct_names(names), strict=True):
         trial["name"] = name
 
 

@@ -8,7 +8,7 @@ from trial_ledger.errors import InvalidInput
 from trial_ledger.importers import vocabulary
 from trial_ledger.importers.dates import is_date
 from trial_ledger.importers.grid import Cells, Grid
-from trial_ledger.importers.numbers import is_missing
+from trial_ledger.importers.numbers import is_missing, is_number
 from trial_ledger.importers.shape import UNIT, Shape, cell_at, kind_of
 from trial_ledger.importers.table import Column, NoResults, Table, labelled, quote
 from trial_ledger.importers.vocabulary import words
@@ -16,12 +16,13 @@ from trial_ledger.schemas.files import ReadOptions
 
 _HEAD_ROWS = 200
 _FOOT_ROWS = 30
+_MOST_STATISTICS = 60
 
 
 def find_table(grid: Grid, options: ReadOptions) -> Table:
     if not len(grid):
         raise NoResults("The file is empty. Export the results again.")
-    grid = _with_dates_down(grid)
+    grid = _upright(grid)
     shape = Shape(grid)
     start = _first_data_row(grid, shape)
     stop = len(grid)
@@ -46,12 +47,18 @@ def find_table(grid: Grid, options: ReadOptions) -> Table:
     return table
 
 
-def _with_dates_down(grid: Grid) -> Grid:
-    """Turn a table whose dates run along its header."""
+def _upright(grid: Grid) -> Grid:
+    """Turn a table whose dates run along its header, or whose statistics run down its side."""
     for index in range(min(len(grid) - 1, 6)):
         cells = [cell for cell in grid.row(index)[:40] if cell]
         if len(cells) > 4 and all(map(is_date, cells[1:])):
             return grid.transposed(index)
+    if len(grid) <= _MOST_STATISTICS:
+        rows = [grid.row(index) for index in range(len(grid))]
+        named = [any(vocabulary.SHARPE.fullmatch(words(cell)) for cell in row[1:40]) for row in rows]
+        down = any(vocabulary.SHARPE.fullmatch(words(row[0])) and is_number(cell_at(row, 1)) for row in rows)
+        if down and not any(named) and all(kind_of(row[0]) == "text" for row in rows[1:]):
+            return grid.transposed(0)
     return grid
 
 

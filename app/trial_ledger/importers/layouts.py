@@ -13,7 +13,16 @@ from trial_ledger.importers.long import is_long, long_series, named_results
 from trial_ledger.importers.numbers import typed
 from trial_ledger.importers.series import trials_from
 from trial_ledger.importers.summary import read_summary, refuse_without_sharpe, sharpe_columns, tool_of
-from trial_ledger.importers.table import Column, NoResults, Params, Rows, Table, distinct_names, quote
+from trial_ledger.importers.table import (
+    Column,
+    NoResults,
+    Params,
+    Rows,
+    Table,
+    distinct_names,
+    listing,
+    quote,
+)
 from trial_ledger.importers.values import Series
 
 _ASSIGNMENT = re.compile(r"(\w+) ?= ?([^,;=\s]+)")
@@ -22,6 +31,10 @@ _ASSIGNMENT = re.compile(r"(\w+) ?= ?([^,;=\s]+)")
 def read_table(table: Table) -> Found:
     table.ignore([table.named(name, "--ignore") for name in table.options.ignore])
     table.ignore([column for column in table.columns if column.is_a(vocabulary.REMARK)])
+    if not table.columns:
+        raise NoResults(
+            f"No column is left once {listing(table.ignored)} are ignored. Keep those of the results."
+        )
     if _is_summary(table):
         return read_summary(table)
     stamps = take_times(table)

@@ -48,6 +48,12 @@ class Shape:
             cells = [cell for cell in columns[filled[0]] if is_number(cell)]
             self.key = filled[0] if all(map(_WHOLE.fullmatch, cells)) else None
         self.values = [position for position in self.numeric if position != self.key]
+        # A word that earlier rows use too, such as "total", is a parameter's value.
+        self._used = (
+            {cell for index in range(min(count - 2, 50)) for cell in grid.row(index)[:_EDGE_COLUMNS]}
+            if not self.dated
+            else set()
+        )
         self.fractional = any(
             is_number(cell) and not _WHOLE.fullmatch(cell) for at in self.values for cell in columns[at]
         )
@@ -110,6 +116,8 @@ class Shape:
             return False
         for position, cell in filled[:1] + filled[-1:]:
             among_numbers = self.kinds.get(position) != "text"
+            if cell in self._used and not among_numbers:
+                continue
             if vocabulary.TOTAL.fullmatch(words(cell)) or (
                 among_numbers and vocabulary.STATISTIC.fullmatch(words(cell))
             ):

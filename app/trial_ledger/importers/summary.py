@@ -112,7 +112,8 @@ def refuse_without_sharpe(table: Table) -> NoReturn:
     results = [column for column in numeric if column.is_a(vocabulary.RESULT)] or numeric
     if results and all(column.is_a(vocabulary.OTHER_RATIO) for column in results):
         raise InvalidInput(
-            f"The table has no Sharpe ratio and no returns, only {listing(column.name for column in results)}. "
+            f"The table has no Sharpe ratio and no returns, only "
+            f"{listing(column.name for column in results)}. "
             "Export Sharpe ratios (in backtesting.py: maximize='Sharpe Ratio') or, better, the returns."
         )
     raise NoResults(

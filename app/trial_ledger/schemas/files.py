@@ -73,11 +73,18 @@ class Reading(Answer):
     notes: list[str] = Field([], description="Rows that were left out, and choices that were made.")
 
 
-class ImportOptions(ReadOptions):
-    """Where a file's trials go, and what the file cannot tell."""
+class Destination(Request):
+    """Where a file's trials go."""
 
-    family: Label = Field(description="The strategy idea that the trials are variants of.", examples=["from-a-file"])
+    family: Label = Field(
+        description="The strategy idea that the trials are variants of.",
+        json_schema_extra={"example": "from-a-file"},
+    )
     dataset: Label | None = Field(None, description="The data they ran on. Pools trials across projects.")
+
+
+class ImportOptions(ReadOptions, Destination):
+    """Where a file's trials go, and what the file cannot tell."""
 
 
 class ImportResult(Answer):
@@ -86,6 +93,8 @@ class ImportResult(Answer):
     project: str = Field(description="The project that holds the trials.")
     family: str = Field(description="Their family.")
     new: int = Field(description="Trials that the ledger did not have, and that now count.")
-    repeats: int = Field(description="Trials that it already had. They are marked as re-runs, and don't count.")
+    repeats: int = Field(
+        description="Trials that it already had. They are marked as re-runs, and don't count."
+    )
     receipt: Receipt = Field(description="The receipt of the last trial, with the project's count.")
     reading: Reading = Field(description="How the file was read.")

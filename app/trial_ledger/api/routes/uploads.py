@@ -1,0 +1,49 @@
+"""Import a file."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, File, Query, Request, Response, UploadFile
+
+from trial_ledger.api.bodies import answer
+from trial_ledger.api.dependencies import Writing
+from trial_ledger.errors import InvalidInput
+from trial_ledger.importers import read_trials
+from trial_ledger.schemas.files import ImportOptions, ImportResult
+from trial_ledger.services import imports, recording
+
+router = APIRouter(prefix="/v1/projects", tags=["Trials"])
+
+
+async def _only_the_file(request: Request) -> None:
+    """An option sent as a form field, or a second file, would otherwise be dropped in silence."""
+    fields = [name for name, _ in (await request.form()).multi_items()]
+    if fields and fields != ["file"]:
+        raise InvalidInput(
+            "Send one form field, `file`. The family and the options go in the URL: ?family=sma&values=percent."
+        )
+
+
+@router.post(
+    "/{project}/imports",
+    summary="Import a file of trials",
+    status_code=201,
+    response_model=ImportResult,
+    responses={200: {"model": ImportResult, "description": "The ledger had every trial already."}},
+    dependencies=[Depends(_only_the_file)],
+)
+def import_file(
+    call: Writing,
+    options: Annotated[ImportOptions, Query()],
+    file: Annotated[UploadFile, File(description="CSV, .xlsx, Parquet, MetaTrader 5 XML or .fthypt.")],
+) -> Response:
+    """Records what `trial-ledger import` would. Importing a file again adds no trial. Where a refusal
+    names an option, such as `--date-order`, it is the parameter `date_order` here."""
+    imported = read_trials(file.file.read(), file.filename or "upload", options)
+    receipts = [
+        outcome.receipt
+        for batch in imports.checked_batches(imported, options)
+        for outcome in recording.record_trials(call.database, call.project, batch, call.caller.name).results
+        if outcome.receipt
+    ]
+    result = imports.result_of(imported, options, receipts)
+    return answer(result, 201 if result.new else 200)
