@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from arch.bootstrap import MCS
 
 from trial_ledger.analysis.confidence_set import confidence_set
 
@@ -41,16 +40,11 @@ def test_a_clear_winner_stands_alone_with_its_copies():
 
 
 def test_it_is_close_to_the_range_statistic_of_arch_and_no_larger():
-    rng, ours, theirs, both = np.random.default_rng(8), 0, 0, 0
-    for _ in range(6):
-        matrix = rng.normal(size=(800, 15)) + np.linspace(0, 0.35, 15)
-        peer = MCS(-matrix / matrix.std(axis=0), 0.05, reps=300, block_size=5, method="R", seed=1)
-        peer.compute()
-        members = kept(matrix)
-        ours, theirs, both = (
-            ours + members.sum(),
-            theirs + len(peer.included),
-            both + members[peer.included].sum(),
-        )
-    assert both >= 0.95 * ours
-    assert 0.7 * theirs <= ours <= theirs
+    # What arch 9.0.0 keeps of these matrices:
+    # MCS(-matrix / matrix.std(axis=0), 0.05, reps=5000, block_size=5, method="R", seed=1).included
+    included = [range(8, 15), range(6, 15), range(7, 15), [6, *range(8, 15)], range(9, 15), range(9, 15)]
+    rng = np.random.RandomState(8)
+    for theirs in map(set, included):
+        ours = set(np.flatnonzero(kept(rng.normal(size=(800, 15)) + np.linspace(0, 0.35, 15))))
+        assert ours <= theirs
+        assert len(theirs - ours) <= 2

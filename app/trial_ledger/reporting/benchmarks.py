@@ -37,7 +37,7 @@ class Benchmark:
         if stamps is None or len(self.stamps) < 2:
             return None
         returns = _resample(self.returns, *_comparable(self.stamps, stamps))
-        return returns if np.isfinite(returns).sum() >= max(LEAST_COVER * periods, 2) else None
+        return returns if np.isfinite(returns).sum() >= max(int(LEAST_COVER * periods), 2) else None
 
 
 def rate_name(rate: float) -> str:
@@ -88,7 +88,9 @@ def _resample(returns: Floats, theirs: Microseconds, ours: Microseconds) -> Floa
         # A longer period's return is spread evenly over the trial's periods within it.
         covered = (ours > their_starts[holder]) & (ours <= theirs[holder])
         shares = np.bincount(holder[covered], minlength=len(theirs))
-        shares[holder[[0, -1]]] = np.maximum(shares[holder[[0, -1]]], np.median(shares[holder]))
+        # The trial may hold only a part of the first and the last.
+        edges, usual = holder[[0, -1]], np.median(shares[holder])
+        shares[edges] = np.where(shares[edges] < 0.85 * usual, usual, shares[edges])
         return np.where(covered, np.expm1(growth[holder] / np.maximum(shares[holder], 1)), np.nan)
 
     starts, wealth = _starts(ours), np.concatenate([[0], growth.cumsum()])

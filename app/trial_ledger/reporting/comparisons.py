@@ -80,6 +80,10 @@ def markowitz_figure(family: Family) -> Markowitz:
     rate = aligned.periods_per_year / (rows // len(returns))
     dimension, sharpe = latent_optimum(returns, rate)
     found = optimal_sharpe_inference(sharpe, len(returns), dimension, rate)
+    if found.sric is None:
+        raise InvalidInput(
+            "The trials' mean returns are all zero, so no portfolio is best. Find one that earns."
+        )
     return Markowitz(
         latent_dimension=dimension,
         sharpe=sharpe,

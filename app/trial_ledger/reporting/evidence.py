@@ -24,7 +24,7 @@ class Tally:
     members: Indices  # positions in the evidence's trials, in the order in which they ran
     declared: int
     repeats: int
-    budget: int | None  # the trials that plans allow, those before the plan included
+    budget: int | None  # the most trials that a plan allowed
     entries: list[Entry]  # those that are not trials, in the chain's order
 
 
@@ -173,13 +173,4 @@ def _tally_families(
 
 def _budget(records: Iterable[Entry]) -> int | None:
     """The most trials that any of these plans allowed, so that a later plan never lowers the bar."""
-    totals = [
-        max(
-            plan.get("family_trials" if "family" in plan else "project_trials", 0)
-            + plan.get("budget_left", 0),
-            plan["budget"],
-        )
-        for plan in records
-        if plan["kind"] == "plan" and "budget" in plan
-    ]
-    return max(totals, default=None)
+    return max((plan.get("budget", 0) for plan in records if plan["kind"] == "plan"), default=0) or None

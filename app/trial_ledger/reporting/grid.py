@@ -36,7 +36,7 @@ class Grid:
         dated, rates = given(trials.timestamps), trials.periods_per_year
         ends = _union(calendars, most)
         if len(set(trials.timestamps[dated])) > 1:
-            ends = _merge_labels(ends, float(rates[dated].max()))
+            ends = _merge_labels(ends, float(rates[dated].max()), trials.observations[dated].max())
 
         finest = float(rates[np.argmax(trials.observations * dated)] if dated.any() else rates.max())
         strides, steps = {}, np.arange(len(ends))
@@ -90,10 +90,9 @@ def _thin(stamps: Microseconds, most: int) -> Microseconds:
     return stamps[:: -max(-(-len(stamps) // most), 1)][::-1].copy()
 
 
-def _merge_labels(ends: Microseconds, periods_per_year: float) -> Microseconds:
+def _merge_labels(ends: Microseconds, periods_per_year: float, longest: float) -> Microseconds:
     """One row a period where trials label it differently, as with midnight and the close."""
     periods = calendar_periods(ends, periods_per_year)
     merged = ends[np.diff(periods, append=periods[-1] + 1) > 0]
-    years = (ends[-1] - ends[0]) / (365.25 * DAY) + 1 / periods_per_year
-    # Many more rows than a year has periods would be trades, or bars, whose order matters.
-    return merged if len(merged) < 0.9 * len(ends) and len(merged) > 0.8 * years * periods_per_year else ends
+    # Trades may fall several to a day, and must keep their rows.
+    return merged if 0.95 * longest <= len(merged) < 0.9 * len(ends) else ends

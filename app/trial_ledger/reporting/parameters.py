@@ -74,7 +74,8 @@ class Landscape:
         retention = median / max(own, 1e-12)
         level = retention >= _PLATEAU
         summary = (
-            f"Its {len(neighbours):,} nearest trials have a median Sharpe of {median:.2f} against its {own:.2f}, "
+            f"Its {len(neighbours):,} nearest trials have a median Sharpe of {median:.2f} "
+            + f"against its {own:.2f}, "
             + ("so it sits on a plateau." if level else "so it is a spike: a small change loses most of it.")
         )
         return Plateau(

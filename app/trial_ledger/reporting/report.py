@@ -119,17 +119,18 @@ def _section(
     landscape = None if subject is None else Landscape.around(family, subject)
     splits = reasons.attempt("pbo", lambda: comparisons.cross_validate(family))
     figures = _subject_figures(family, judgement, options, reasons)
+    verdict = _verdict(family, judgement.verdict)
     if not family.count:
         reasons["min_backtest_years"] = "No trial counts yet. Log one."
     section = FamilyReport(
         **figures,
-        **checklist(family, context, judgement.verdict, reasons),
+        **checklist(family, context, verdict, reasons),
         family=family.name,
         trials=family.count,
         statuses=family.statuses,
         repeats=family.repeats,
         with_returns=len(family.contenders),
-        verdict=_verdict(family, judgement.verdict),
+        verdict=verdict,
         sharpe_source=reasons.attempt("sharpe_source", lambda: sharpe_source(family)),
         benchmark=family.benchmark,
         warnings=family.warnings,

@@ -148,7 +148,7 @@ FORMULAS = {
             "unbiased_squared": "Unbiased estimate of the squared annualised Sharpe. Null unless n > k + 2.",
             "krs": "Kubokawa, Robert and Saleh's estimate, an annualised Sharpe. Null unless n > k + 2.",
             "mle": "Maximum likelihood estimate, an annualised Sharpe.",
-            "sric": "Annualised Sharpe to expect of the fitted portfolio out of sample. Null at a Sharpe of 0.",
+            "sric": "Annualised Sharpe to expect of the fitted portfolio later. Null at a Sharpe of 0.",
         },
     ),
     "simultaneous_critical_value": Formula(
@@ -179,8 +179,8 @@ class FeatureTest(Answer):
     """The Hotelling-Lawley test, with McKeon's approximation."""
 
     trace: float = Field(
-        description="For `all`, the in-sample mean squared per-period Sharpe of the portfolio that is optimal "
-        "given the features. For `features`, the part of it that they add."
+        description="For `all`, the in-sample mean squared per-period Sharpe of the portfolio that is "
+        "optimal given the features. For `features`, the part of it that they add."
     )
     f_statistic: float = Field(description="The trace as an F statistic.")
     df1: int = Field(description="Its numerator's degrees of freedom.")

@@ -82,13 +82,16 @@ class Markowitz(BaseModel):
     """The best portfolio of the few return streams that the trials are mixtures of."""
 
     latent_dimension: int = Field(
-        description="Principal components that hold 95% of the variance of the trials' scaled returns."
+        description="Principal components that hold 95% of the variance of the trials' scaled returns. "
+        "Near `trials`, it is a lower bound."
     )
     sharpe: float = Field(description="In-sample Sharpe ratio of their Markowitz portfolio, annualised.")
-    p_value: float = Field(description="Probability of a portfolio this good if none has a true edge.")
+    p_value: float = Field(
+        description="Probability of a portfolio this good if none has a true edge. It holds for fixed searches only."
+    )
     low: float = Field(description="Lower end of the true optimum's 95% interval, an annualised Sharpe.")
     high: float = Field(description="Upper end of that interval, an annualised Sharpe.")
-    sric: float | None = Field(description="Annualised Sharpe to expect of that portfolio out of sample.")
+    sric: float = Field(description="Annualised Sharpe to expect of that portfolio out of sample.")
     trials: int = Field(description="Trials that it was computed from: an even sample of a large family.")
     periods: int = Field(description="Periods that it was computed from.")
 
