@@ -1,6 +1,8 @@
 import pytest
 
 from trial_ledger import limits
+from trial_ledger.schemas.tokens import TokenIn
+from trial_ledger.services import access
 
 TRIALS = "/v1/projects/p/trials"
 TRIAL = {"family": "sma", "sharpe": 1.4, "observations": 1260, "periods_per_year": 252}
@@ -33,8 +35,18 @@ def test_another_site_cannot_write(api):
     assert api.post(TRIALS, json=TRIAL, headers={"origin": "http://127.0.0.1"}).status_code == 201
 
 
+def test_a_change_of_tokens_holds_from_the_moment_that_it_returns(api, services):
+    assert api.get("/v1/projects").status_code == 200
+    bearer = {"authorization": f"Bearer {access.create_token(services.database, TokenIn(name='a')).token}"}
+    assert api.get("/v1/projects").status_code == 401
+    assert api.get("/v1/projects", headers=bearer).status_code == 200
+    access.revoke_token(services.database, "a")
+    assert api.get("/v1/projects", headers=bearer).status_code == 401
+
+
 @pytest.mark.parametrize("header", ["x-forwarded-for", "forwarded"])
 def test_a_proxy_does_not_make_strangers_local(api, header):
+    assert api.get("/v1/projects").status_code == 200
     response = api.get("/v1/projects", headers={header: "stranger"})
     assert response.status_code == 401
     assert "trial-ledger token create" in response.json()["detail"]

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from trial_ledger import limits
 from trial_ledger.api.problems import problem
 from trial_ledger.errors import Forbidden, LedgerError, TooLarge
-from trial_ledger.services.access import identify
+from trial_ledger.services.access import Gate
 from trial_ledger.services.ledger import Services
 
 DOCS_ASSETS = "/docs/assets"
@@ -36,7 +36,7 @@ class Guards:
     """`allowed_hosts` are the names accepted beside loopback's; None accepts any."""
 
     def __init__(self, app: ASGIApp, services: Services, allowed_hosts: Collection[str] | None) -> None:
-        self._app, self._services, self._allowed_hosts = app, services, allowed_hosts
+        self._app, self._gate, self._allowed_hosts = app, Gate(services.database), allowed_hosts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -63,8 +63,9 @@ class Guards:
             raise Forbidden("A page of another site can't write to the ledger. Use /docs, or your own code.")
         if scope["path"] not in PUBLIC_PATHS and not scope["path"].startswith(f"{DOCS_ASSETS}/"):
             local = loopback and "x-forwarded-for" not in headers and "forwarded" not in headers
-            database, secret = self._services.database, _secret(headers)
-            scope["caller"] = await to_thread.run_sync(identify, database, secret, local)
+            secret = _secret(headers)
+            caller = self._gate.remembered(secret, local)
+            scope["caller"] = caller or await to_thread.run_sync(self._gate.identify, secret, local)
         if int(headers.get("content-length", 0)) > limits.BODY_BYTES:
             raise TooLarge(TOO_LARGE)
 

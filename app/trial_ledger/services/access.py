@@ -1,6 +1,9 @@
 """Who is calling, what they may do, and the tokens that say so."""
 
 import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -14,6 +17,9 @@ from trial_ledger.storage import tokens
 from trial_ledger.storage.database import Database
 
 ROLES = get_args(Role)
+# A server trusts its last look at the tokens for this long. Whoever changes them waits it out, so that the
+# change holds on every replica by the time the call returns.
+LEASE_SECONDS = 0.1
 MAKE_A_TOKEN = "Make one on the server with: trial-ledger token create NAME"
 
 
@@ -39,24 +45,47 @@ OWNER = Caller(None, "admin", None)
 """Whoever opens the database directly, or calls a ledger that never had a token from its own machine."""
 
 
-def identify(database: Database, secret: str | None, local: bool) -> Caller:
-    """The holder of a token. Only a `local` caller goes without, and only until the first one is made."""
-    with database.reading() as connection:
-        row = tokens.find(connection, _hash(secret)) if secret else None
-        if row is None and local and not tokens.any_made(connection):
-            return OWNER
-    if row is None or row.revoked_at:
-        problem = "The token is unknown or revoked" if secret else "This ledger needs a token"
-        raise Unauthenticated(
-            f"{problem}. Send one as 'Authorization: Bearer TOKEN', or set TRIAL_LEDGER_TOKEN. {MAKE_A_TOKEN}"
-        )
-    projects = _token(row).projects
-    return Caller(row.name, row.role, None if projects is None else frozenset(projects))
+class Gate:
+    """Tells callers by their token. Only a `local` one goes without, and only until the first is made."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._leases: dict[str | None, tuple[float, Caller]] = {}
+
+    def remembered(self, secret: str | None, local: bool) -> Caller | None:
+        """The answer of a moment ago, which needs no database."""
+        until, caller = self._leases.get(secret, (0.0, None))
+        return caller if time.monotonic() < until and (local or caller is not OWNER) else None
+
+    def identify(self, secret: str | None, local: bool) -> Caller:
+        until = time.monotonic() + LEASE_SECONDS
+        with self._database.reading() as connection:
+            row = tokens.find(connection, _hash(secret)) if secret else None
+            if row is None and local and not tokens.any_made(connection):
+                self._leases[None] = (until, OWNER)
+                return OWNER
+        if row is None or row.revoked_at:
+            problem = "The token is unknown or revoked" if secret else "This ledger needs a token"
+            raise Unauthenticated(
+                f"{problem}. Send one as 'Authorization: Bearer TOKEN', or set TRIAL_LEDGER_TOKEN. "
+                f"{MAKE_A_TOKEN}"
+            )
+        projects = _token(row).projects
+        caller = Caller(row.name, row.role, None if projects is None else frozenset(projects))
+        self._leases[secret] = (until, caller)
+        return caller
+
+
+@contextmanager
+def _changing_tokens(database: Database) -> Iterator[Any]:
+    with database.writing(tokens.LOCK) as connection:
+        yield connection
+    time.sleep(LEASE_SECONDS)
 
 
 def create_token(database: Database, request: TokenIn) -> NewToken:
     secret, created_at = f"tl_{secrets.token_urlsafe(32)}", now()
-    with database.writing(tokens.LOCK) as connection:
+    with _changing_tokens(database) as connection:
         if any(row.name == request.name and not row.revoked_at for row in tokens.every(connection)):
             raise Conflict(f"name: There is a token {request.name!r}. Revoke it, or choose another name.")
         projects = orjson.dumps(request.projects).decode() if request.projects else None
@@ -77,7 +106,7 @@ def list_tokens(database: Database) -> list[Token]:
 
 
 def revoke_token(database: Database, name: str) -> Token:
-    with database.writing(tokens.LOCK) as connection:
+    with _changing_tokens(database) as connection:
         for row in tokens.every(connection):
             if row.name == name and not row.revoked_at:
                 tokens.revoke(connection, row.hash, revoked_at := now())
