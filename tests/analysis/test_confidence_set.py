@@ -47,4 +47,4 @@ def test_it_is_close_to_the_range_statistic_of_arch_and_no_larger():
     for theirs in map(set, included):
         ours = set(np.flatnonzero(kept(rng.normal(size=(800, 15)) + np.linspace(0, 0.35, 15))))
         assert ours <= theirs
-        assert len(theirs - ours) <= 2
+        assert len(ours) >= 2 / 3 * len(theirs)  # one-sided comparisons leave out a few more

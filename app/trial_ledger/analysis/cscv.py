@@ -118,7 +118,7 @@ class Halves:
         shift = 0.4 * (mean - 0.5)
         return 1 - high + shift, mean, min(high + shift, 1.0)
 
-    def scores(self, halves: Floats) -> Floats:
+    def scores(self, halves: Floats) -> Matrix:
         """Shape (halves, trials), for 0/1 rows of shape (halves, blocks). It ranks as the Sharpe does."""
         scores = _scores(halves, self.sums, self.squares)
         if self.may_be_constant:

@@ -91,4 +91,4 @@ def _adjust(ranked: Floats, n_trials: float, method: Correction) -> Floats:
     else:
         harmonic = special.digamma(trials + 1) + np.euler_gamma
         adjusted = np.minimum.accumulate((ranked + np.log(trials / place) + math.log(harmonic))[::-1])[::-1]
-    return np.minimum(adjusted, 0)
+    return np.asarray(np.minimum(adjusted, 0))

@@ -121,7 +121,7 @@ def _apply_corrections(
 ) -> dict[str, set[int]]:
     """Mark withdrawals and moves in `trials`. Returns, for each family, the trials that have left it."""
     corrections = [record for record in records if record["kind"] in ("withdrawal", "move")]
-    named = [(record.get("project"), record["trial"]) for record in corrections]
+    named: list[Key] = [(record.get("project"), record["trial"]) for record in corrections]
     keys = [(key[0], originals.get(key, key[1])) for key in named]
     positions = _locate(trials, set(keys))
     former: dict[str, set[int]] = defaultdict(set)

@@ -60,7 +60,7 @@ def calendar_periods(stamps: Microseconds, periods_per_year: float) -> Microseco
         return stamps
     if periods_per_year <= 13:
         months = stamps.view("datetime64[us]").astype("datetime64[M]")
-        return (months + 1).astype("datetime64[us]").view(np.int64) - 1
+        return np.asarray((months + 1).astype("datetime64[us]").view(np.int64) - 1)
     days = stamps // DAY
     if periods_per_year <= 53:
         days = days + 6 - (days + 3) % 7  # 1970 began on a Thursday

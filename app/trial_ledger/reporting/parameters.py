@@ -91,7 +91,7 @@ class Landscape:
         """Steps from the subject's value, so that a grid's neighbours are one step away on every axis."""
         steps = parameter.positions - parameter.positions[self.subject]
         if not parameter.numeric:
-            return 2.0 * (steps != 0)
+            return np.where(steps, 2.0, 0.0)
         # A random search has more values on an axis than a grid of its size would.
         scattered = math.prod(len(each.values) for each in self.parameters) > 4 * len(self.sharpes)
         side = max(len(self.sharpes) ** (1 / len(self.parameters)), 2)

@@ -155,7 +155,7 @@ class _Loader:
         if rows[-1] - rows[0] == len(rows) - 1:
             self.by_trial[group, rows[0] : rows[-1] + 1] = returns
         else:
-            self.by_trial[np.ix_(group, rows)] = returns
+            self.by_trial[np.array(group)[:, None], rows] = returns
 
     def aligned(self) -> Aligned:
         trials, grid = self.trials, self.grid

@@ -80,7 +80,9 @@ class Trials:
                 return np.array([absent], dtype).repeat(count)
             values = list(map(dict.get, entries, repeat(key), repeat(absent)))
             # One object for each distinct label, in place of one for each trial.
-            return np.fromiter(map({}.setdefault, values, values) if shared else values, dtype, count)
+            return np.fromiter(
+                map(dict[Any, Any]().setdefault, values, values) if shared else values, dtype, count
+            )
 
         recorded_at, ran_at = (column(key, "datetime64[us]") for key in ("recorded_at", "ran_at"))
         return cls(

@@ -87,7 +87,8 @@ class Markowitz(BaseModel):
     )
     sharpe: float = Field(description="In-sample Sharpe ratio of their Markowitz portfolio, annualised.")
     p_value: float = Field(
-        description="Probability of a portfolio this good if none has a true edge. It holds for fixed searches only."
+        description="Probability of a portfolio this good if none has a true edge. "
+        "It holds for fixed searches only."
     )
     low: float = Field(description="Lower end of the true optimum's 95% interval, an annualised Sharpe.")
     high: float = Field(description="Upper end of that interval, an annualised Sharpe.")
