@@ -1,4 +1,4 @@
-"""Every sample gives its manifest's answer through `check`, and the same trials through `import` and upload."""
+"""Each sample gives its answer through `check`, and the same trials through `import` and the upload."""
 
 import json
 import subprocess

@@ -87,7 +87,9 @@ def test_a_dtd_is_refused():
 
 
 def test_parquet_without_pyarrow_says_what_to_install():
-    script = "import sys; sys.modules['pyarrow'] = None; from trial_ledger.importers import *; read_trials(b'PAR1', 'a')"
+    script = (
+        "import sys, trial_ledger.importers as i; sys.modules['pyarrow'] = None; i.read_trials(b'PAR1', '')"
+    )
     assert (
         "trial-ledger[parquet]"
         in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
@@ -159,6 +161,8 @@ def tables(draw):
 @settings(max_examples=400)
 @given(tables(), OPTIONS)
 @example("", {})
+@example("date,a\n\x0c\n2024-01-01,0.1\n\u2003,", {})
+@example("a,b\n1,2", {"ignore": ["a", "b"]})
 def test_any_table_is_read_or_refused(text, options):
     read_or_refuse(text, options)
 

@@ -217,3 +217,17 @@ def test_of_several_sheets_with_results_one_must_be_chosen():
         (-RETURNS).to_excel(book, sheet_name="Test")
     assert "'Train', 'Test'. Choose one with --sheet" in refusal(buffer.getvalue())
     assert_holds(read(buffer.getvalue(), sheet="test"), -RETURNS)
+
+
+def test_a_row_for_each_set_of_parameters_with_dates_across():
+    assert_holds(read(GRID.T.to_csv()), GRID, names=GRID_NAMES)
+
+
+def test_short_or_idle_cumulative_returns_are_not_taken_for_returns():
+    frame = RETURNS[:36].abs().where(RETURNS[:36] > 0.005, 0).cumsum()
+    assert "--values cumulative" in refusal(frame.to_csv())
+
+
+def test_a_share_whose_ticker_is_rf_is_a_trial_and_a_rate_is_not():
+    assert len(read(RETURNS.rename(columns={"s0": "RF"}).to_csv()).trials) == 3
+    assert read(RETURNS.assign(RF=0.0001).to_csv()).reading.ignored_columns == ["RF"]

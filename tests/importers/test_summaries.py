@@ -158,3 +158,20 @@ def test_real_backtesting_results():
     assert column(imported, "name") == ["lag=2", "lag=5", "lag=500"]
     curve = runs[2]["_equity_curve"]
     assert_holds(read(curve.to_csv()), curve[["Equity"]], "equity")
+
+
+def test_statistics_down_the_side():
+    assert column(read(TABLE.set_index("name").T.to_csv(), **SIZES), "sharpe") == list(TABLE["sharpe"])
+
+
+def test_a_parameter_may_have_the_value_total():
+    assert len(read("basis,sharpe\ntotal,0.1\nprice,0.4\nprice,0.3\ntotal,0.9", **SIZES).trials) == 4
+
+
+def test_a_ratio_of_rounding_errors_is_a_constant_trial():
+    assert column(read("n,sharpe\n5,3.1e15\n7,0.4", **SIZES), "status") == ["constant", "complete"]
+
+
+def test_a_metric_may_be_named_without_its_prefix():
+    text = TABLE.rename(columns={"sharpe": "metrics.sharpe"}).assign(**{"metrics.best_sharpe": 9}).to_csv()
+    assert column(read(text, metric="sharpe", **SIZES), "sharpe") == list(TABLE["sharpe"])

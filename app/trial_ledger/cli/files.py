@@ -1,5 +1,6 @@
 """trial-ledger check, trial-ledger import"""
 
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -71,6 +72,7 @@ def check(
       trial-ledger check equity.xlsx --benchmark SPY --html report.html
       trial-ledger check heatmap.csv --observations 1260 --periods-per-year 252
     """
+    gc.set_threshold(200_000)  # a short run that makes no cycles; collecting took a twelfth of it
     import orjson
 
     from trial_ledger.errors import InvalidInput

@@ -51,7 +51,7 @@ def _upright(grid: Grid) -> Grid:
     """Turn a table whose dates run along its header, or whose statistics run down its side."""
     for index in range(min(len(grid) - 1, 6)):
         cells = [cell for cell in grid.row(index)[:40] if cell]
-        if len(cells) > 4 and all(map(is_date, cells[1:])):
+        if len(cells) > 4 and all(map(is_date, cells[max(1, min(8, len(cells) - 6)) :])):
             return grid.transposed(index)
     if len(grid) <= _MOST_STATISTICS:
         rows = [grid.row(index) for index in range(len(grid))]

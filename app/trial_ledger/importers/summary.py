@@ -185,7 +185,7 @@ def _parameters(table: Table, tool: str | None, metric: Column, name: Column | N
         match[1]: column for column in columns if (match := vocabulary.PARAMETER.fullmatch(column.name))
     }
     if prefixed or tool == "Optuna":
-        return prefixed
+        return dict(sorted(prefixed.items()))  # MLflow orders them anew in each export
     if tool == "MetaTrader 5" and columns[0].words in ("result", "forward result"):
         columns = columns[[column.words for column in columns].index("trades") + 1 :]
     else:

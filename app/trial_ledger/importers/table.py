@@ -166,6 +166,7 @@ class Table:
         matches = (
             [column for column in self.columns if column.name == name]
             or [column for column in self.columns if column.words == key]
+            or [column for column in self.columns if words(column.name.partition(".")[2]) == key]
             or [column for column in self.columns if column.words.endswith(f" {key}")]
         )
         if len(matches) != 1:

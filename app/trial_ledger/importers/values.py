@@ -65,11 +65,12 @@ def _look(series: Series, periods_per_year: float) -> str:
     # Von Neumann's ratio: near 2 for returns, and near 0 for anything that accumulates them.
     roughness = float(np.mean(steps**2) / values.var())
     if series.is_equity():
-        moving = np.count_nonzero(steps) >= 40
+        moving = np.count_nonzero(steps) >= 20
         return "gross" if moving and roughness > 1.3 and abs(values.mean() - 1) < 0.1 else "equity"
-    if np.count_nonzero(steps) >= 20 and roughness < 0.5 and np.abs(values).max() > 0.01:
-        return "cumulative"
     moves = np.abs(values[values != 0])
+    # For returns the ratio's standard error is 2 / root(n). A rate of interest is smooth too, but tiny.
+    if roughness < min(0.6, 2 - 5 / math.sqrt(len(moves))) and moves.max() > 0.003:
+        return "cumulative"
     # As fractions, such moves would be a volatility of some 300% a year, or ruin again and again.
     large = np.median(moves) > min(0.35, max(0.05, 2 / math.sqrt(periods_per_year)))
     return "large" if large and not series.percent_signs else "returns"

@@ -72,7 +72,8 @@ _QUALIFIER = (
 )
 SHARPE = _any_of(rf"(?:{_QUALIFIER} )*(?:{_SHARPE}|sr)(?: {_QUALIFIER})*")
 MENTIONS_SHARPE = re.compile(
-    r"(?!params? |.*\b(?:probabilistic|deflated|rolling|std|rank|window|lookback|threshold|p ?value)\b).*sharpe.*"
+    r"(?!params? |.*\b(?:probabilistic|deflated|rolling|std|rank|window|lookback|threshold|p ?value)\b)"
+    r".*sharpe.*"
 )
 OTHER_RATIO = _containing(r"sqn|sortino|calmar|omega|drawdown|profit|win rate|cagr|expectancy|equity final")
 RESULT = _any_of(

@@ -19,7 +19,7 @@ async def _only_the_file(request: Request) -> None:
     fields = [name for name, _ in (await request.form()).multi_items()]
     if fields and fields != ["file"]:
         raise InvalidInput(
-            "Send one form field, `file`. The family and the options go in the URL: ?family=sma&values=percent."
+            "Send one form field, `file`. The family and the options go in the URL: ?family=sma."
         )
 
 
