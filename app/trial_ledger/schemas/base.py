@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from trial_ledger.errors import InvalidInput
 
 SHOWN_PROBLEMS = 5
+NOT_AN_OBJECT = ("model_type", "model_attributes_type")
 Model = TypeVar("Model", bound=BaseModel)
 
 
@@ -55,7 +56,7 @@ def explain(errors: Iterable[Mapping[str, Any]]) -> str:
         message = error["msg"].removeprefix("Value error, ")
         if error["type"] == "string_pattern_mismatch":
             message = "Remove the control characters, such as NUL or a line break"
-        elif error["type"] in ("model_type", "model_attributes_type") or error["loc"] == ("body",):
+        elif (error["loc"] == ("body",) and error["type"] != "value_error") or error["type"] in NOT_AN_OBJECT:
             message = "Send a JSON object with named fields"
         elif error["type"] == "missing":
             message = "This is required. Add it"

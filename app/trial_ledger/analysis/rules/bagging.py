@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from trial_ledger.analysis.blocks import BlockSums, Matrix
 from trial_ledger.analysis.domains import Floats
@@ -17,8 +18,8 @@ RESAMPLES = 200
 FEWEST_PERIODS = 24
 _BLOCKS = 32
 _TRIALS_AT_ONCE = 500
-# The best periods must outweigh as many of the worst by this much: fat tails alone are no fault.
-_LOPSIDED = 2.5
+_LOPSIDED = 2.0
+_OUTLYING = 2.25
 
 
 @dataclass(frozen=True)
@@ -86,11 +87,19 @@ class Concentration:
 
 
 def concentration(returns: Floats) -> Concentration:
-    """Of returns with a mean above zero. They rest on periods that are few and unmatched by losses."""
-    ranked = np.sort(returns)
-    gains = ranked[::-1].cumsum()
+    """Of returns with a mean above zero.
+
+    They rest on their best periods if those are few, far larger than the worst, and out of line with the
+    other good ones. Fat tails alone are no fault, and nor is the steady skew of a trend follower.
+    """
+    count, best_first = len(returns), np.sort(returns)[::-1]
+    gains = best_first.cumsum()
     periods = int((gains >= gains[-1] / 2).argmax()) + 1
-    usual = periods * gains[-1] / len(returns)
-    few = periods <= max(len(returns) // 100, min(len(returns) // 20, 5))
-    lopsided = gains[periods - 1] - usual >= _LOPSIDED * (usual - ranked[:periods].sum())
-    return Concentration(periods, bool(few and lopsided))
+    few = max(count // 100, min(count // 20, 5))
+    if periods > few:
+        return Concentration(periods, False)
+    deviations = best_first - best_first[count // 2]
+    best, worst, good = deviations[:periods].mean(), -deviations[-periods:].mean(), deviations[3 * few]
+    normal = -special.ndtri((np.arange(3 * few + 1) + 0.5) / count)
+    outlying = best / normal[:periods].mean() >= _OUTLYING * good / normal[-1]
+    return Concentration(periods, bool(outlying and best >= _LOPSIDED * worst))

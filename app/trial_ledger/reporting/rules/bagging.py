@@ -10,7 +10,7 @@ from trial_ledger.reporting.rules.context import check, counted
 from trial_ledger.schemas.rules import Bagged, Bagging, RuleCheck
 
 # Every block helps to choose the winners of the others, so luck moves a bag more than one series.
-_LUCK_ERRORS = 2.0
+_LUCK_ERRORS = 2.25
 _check = partial(check, 2)
 
 

@@ -24,7 +24,7 @@ def checklist(family: Family, context: Context, verdict: Verdict, reasons: Reaso
     if kept is None:
         reasons["holdout"] = "No plan keeps data for a last test. Register one with `holdout_start`."
     rules = [
-        universes(family),
+        universes(family, verdict.luck_sharpe),
         bagging(family),
         plan(family, context, covering, kept),
         record(family),

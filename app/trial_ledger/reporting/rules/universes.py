@@ -1,5 +1,6 @@
 """Rule 1: whether the winning parameters hold on the other securities, or only where they won."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,8 @@ _RUN_ELSEWHERE = "Run the same params on other securities, and log each trial wi
 _check = partial(check, 1)
 
 
-def universes(family: Family) -> RuleCheck:
+def universes(family: Family, luck: float | None) -> RuleCheck:
+    """`luck` is the most of the winner's Sharpe that the verdict would put down to luck."""
     trials, subject = family.trials, family.subject
     if subject is None:
         return _check("unknown", "No trial can be judged yet.", "Log complete trials with their `universe`.")
@@ -33,7 +35,7 @@ def universes(family: Family) -> RuleCheck:
     if not twins.size:
         evidence = f"The parameters that won on {home!r} have no result on the {_others(len(labels) - 1)}."
         return _check("unknown", evidence, _RUN_ELSEWHERE)
-    return _judge(family, subject, twins, untried=len(labels) - 1 - len(twins))
+    return _judge(family, subject, twins, luck, untried=len(labels) - 1 - len(twins))
 
 
 def _others(count: int) -> str:
@@ -87,7 +89,7 @@ def _transfer(family: Family, subject: int, twins: Indices) -> tuple[Transfer, b
     return Transfer(found.echo * share, found.error * share), measured
 
 
-def _judge(family: Family, subject: int, twins: Indices, untried: int) -> RuleCheck:
+def _judge(family: Family, subject: int, twins: Indices, luck: float | None, untried: int) -> RuleCheck:
     trials = family.trials
     own, sharpes = float(trials.sharpe[subject]), np.nan_to_num(trials.sharpe[twins])
     sharpes[trials.status[twins] != "complete"] = 0
@@ -98,7 +100,7 @@ def _judge(family: Family, subject: int, twins: Indices, untried: int) -> RuleCh
         positive=int((sharpes > 0).sum()),
         untried=untried,
         mean_sharpe=float(sharpes.mean()),
-        luck_sharpe=transfer.echo * own + _ONE_SIDED_5_PERCENT * transfer.error,
+        luck_sharpe=transfer.echo * min(own, luck or own) + _ONE_SIDED_5_PERCENT * transfer.error,
         results=_results(trials.universe[twins].tolist(), sharpes),
     )
     evidence = (
@@ -113,7 +115,10 @@ def _judge(family: Family, subject: int, twins: Indices, untried: int) -> RuleCh
         if untried:
             advice = f"Run them on the {_others(untried)} of the family too."
         return _check("met", evidence, advice, details)
-    if not broad or details.mean_sharpe < own / 2:
+    chance_alone = math.hypot(transfer.error, transfer.echo / math.sqrt(trials.years[subject]))
+    if 2 * details.positive < len(twins) or details.mean_sharpe < min(
+        own / 2, _ONE_SIDED_5_PERCENT * chance_alone
+    ):
         advice = "Treat it as a fit to one security. Choose one set of parameters for all of them together."
         return _check("broken", evidence, advice, details)
     advice = f"Run the same params on more securities, above all ones that don't move with {details.home!r}."
