@@ -77,15 +77,24 @@ def test_one_sharpe_among_declared_trials_has_no_deflated_sharpe():
     assert chain.family().deflated_sharpe is None
 
 
-def test_pbo_of_ragged_noise_is_a_coin_toss_on_the_whole_history():
+def test_pbo_of_ragged_noise_is_a_coin_toss_on_most_of_the_history():
     found = []
     for seed in range(30):
         chain = Chain()
         for number, column in enumerate(noise(320, 10, seed).T):
             chain.trial(column[20 * number :])
         found.append(chain.family().pbo)
-    assert found[0].periods == 320
+    assert found[0].periods > 0.8 * 320
     assert np.mean([each.probability for each in found]) == pytest.approx(0.5, abs=0.11)
+
+
+def test_one_long_trial_does_not_stretch_pbo_over_years_that_the_rest_lack():
+    recent = noise(320, 30)
+    recent[:, 0] += 0.01
+    chain = chain_of(recent)
+    chain.trial(noise(5120, 1)[:, 0])
+    found = chain.family().pbo
+    assert (found.probability, found.periods) == (0, 320)
 
 
 def test_trials_without_common_dates_have_a_verdict_and_no_pbo():

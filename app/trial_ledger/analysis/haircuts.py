@@ -78,7 +78,8 @@ def log_p_values(t: ArrayLike, n: ArrayLike) -> Floats:
         log_density = (
             -(df + 1) / 2 * np.log1p(size * size / df) - special.betaln(df / 2, 0.5) - np.log(df) / 2
         )
-        return np.where(p > 1e-300, np.log(p), log_density + np.log(2 * (1 / size + size / df)))
+        far = log_density + np.log(2 * (1 / size + size / df))
+        return np.asarray(np.where(p > 1e-300, np.log(p), far))
 
 
 def _adjust(ranked: Floats, n_trials: float, method: Correction) -> Floats:

@@ -1,6 +1,7 @@
 """A project's benchmark, brought onto the periods of a trial."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -8,9 +9,12 @@ from trial_ledger.analysis.calendar import DAY, YEAR_DAYS
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.chain.entries import Entry, SeriesReader, series_of
 from trial_ledger.reporting.grid import Microseconds, calendar_periods
+from trial_ledger.reporting.trials import Indices, Mask
+from trial_ledger.schemas.values import LARGEST_RETURN
 
 LEAST_COVER = 0.9
 """The share of a trial's periods that a benchmark must cover for the trial to be measured against it."""
+_ALIKE = 1.15
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Benchmark:
     rate: float | None
     returns: Floats
     stamps: Microseconds
+    _periods: dict[bool, "_Periods"] = field(default_factory=dict)  # kept, since every calendar needs them
 
     @classmethod
     def read(cls, entry: Entry, read_series: SeriesReader) -> "Benchmark":
@@ -36,75 +41,101 @@ class Benchmark:
             return np.full(periods, self.rate / periods_per_year)
         if stamps is None or len(self.stamps) < 2:
             return None
-        returns = _resample(self.returns, *_comparable(self.stamps, stamps))
+        alike = _alike(self._spacing, _spacing(stamps))
+        if alike not in self._periods:
+            self._periods[alike] = _Periods.of(self.stamps, alike)
+        returns = self._resample(self._periods[alike], _Periods.of(stamps, alike))
         return returns if np.isfinite(returns).sum() >= max(int(LEAST_COVER * periods), 2) else None
+
+    @cached_property
+    def _spacing(self) -> int:
+        return _spacing(self.stamps)
+
+    @cached_property
+    def _log_wealth(self) -> Floats:
+        """Before each period, and after the last."""
+        return np.concatenate([[0], np.log1p(np.maximum(self.returns, -1 + 1e-12)).cumsum()])
+
+    def _resample(self, theirs: "_Periods", ours: "_Periods") -> Floats:
+        holder, wealth = theirs.holding(ours.ends), self._log_wealth
+        # A trial's gaps are periods that it skipped, unless they are the weekends of a 7-day benchmark.
+        same_periods = _alike(theirs.spacing, ours.spacing) and ours.saturdays >= theirs.saturdays
+        if same_periods and (theirs.ends[holder] == ours.ends).all():
+            return self.returns[holder]
+
+        if theirs.spacing > _ALIKE * ours.spacing:
+            # A longer period's return is spread evenly over the trial's periods within it.
+            covered = theirs.cover(ours.ends)
+            shares = np.bincount(holder[covered], minlength=holder[-1] + 1)
+            # The trial may hold only a part of the first and the last.
+            edges, usual = holder[[0, -1]], np.median(shares[holder])
+            shares[edges] = np.where(shares[edges] < 0.85 * usual, usual, shares[edges])
+            growth = (wealth[holder + 1] - wealth[holder]) / np.maximum(shares[holder], 1)
+        else:
+            # A long period may begin or end on days when the benchmark's market is shut.
+            slack = min(ours.spacing // 2, 4 * DAY)
+            covered = theirs.cover(ours.starts + slack + 1) & theirs.cover(ours.ends - slack)
+            first, last = (
+                np.searchsorted(theirs.ends, each, side="right") for each in (ours.starts, ours.ends)
+            )
+            growth = wealth[last] - wealth[first]
+        return np.where(covered, np.expm1(np.minimum(growth, np.log(LARGEST_RETURN))), np.nan)
 
 
 def rate_name(rate: float) -> str:
     return f"a risk-free rate of {100 * rate:.4g}%"
 
 
+@dataclass(frozen=True)
+class _Periods:
+    """When each period of a calendar starts and ends, however the calendar labels a day or a month."""
+
+    starts: Microseconds
+    ends: Microseconds
+    spacing: int
+    saturdays: bool
+
+    @classmethod
+    def of(cls, stamps: Microseconds, beside_its_like: bool) -> "_Periods":
+        ends = _period_ends(stamps, beside_its_like)
+        spacing = _spacing(ends)
+        # A period starts where the one before ended, unless the data has a hole there.
+        lengths = np.diff(ends, prepend=ends[0] - spacing)
+        starts = ends - np.where(lengths > max(10 * spacing, 7 * DAY), spacing, lengths)
+        if spacing > 27 * DAY and (calendar_periods(ends[:2], 12) == ends[:2]).all():
+            starts[0] = calendar_periods(ends[:1] - spacing - 14 * DAY, 12)[0]
+        return cls(starts, ends, spacing, bool((_weekdays(ends) == 5).any()))
+
+    def holding(self, moments: Microseconds) -> Indices:
+        return np.minimum(np.searchsorted(self.ends, moments), len(self.ends) - 1)
+
+    def cover(self, moments: Microseconds) -> Mask:
+        return np.asarray((moments > self.starts[self.holding(moments)]) & (moments <= self.ends[-1]))
+
+
+def _period_ends(stamps: Microseconds, beside_its_like: bool) -> Microseconds:
+    rate = YEAR_DAYS * DAY / _spacing(stamps)
+    if rate > 370:
+        return stamps
+    # Monday's midnight in Tokyo, or in a London summer, is late on Sunday in UTC.
+    weekdays = _weekdays(stamps)
+    if ((weekdays == 6) & (stamps % DAY >= DAY // 2)).mean() > 0.05 and not (weekdays == 5).any():
+        stamps = stamps + DAY // 2
+    months = calendar_periods(stamps, 12)
+    names_month = (calendar_periods(stamps - DAY, 12) != months) | (months - stamps < 5 * DAY)
+    whole = beside_its_like or (11 < rate < 13 and names_month.all())
+    ends = calendar_periods(stamps, rate if whole else 365)
+    return ends if (np.diff(ends) > 0).all() else stamps
+
+
 def _spacing(stamps: Microseconds) -> int:
     return max(int(np.median(np.diff(stamps))), 1)
 
 
-def _comparable(theirs: Microseconds, ours: Microseconds) -> tuple[Microseconds, Microseconds]:
-    """Both calendars with each timestamp at its period's end, however the two label a day or a month."""
-    rates = [YEAR_DAYS * DAY / _spacing(stamps) for stamps in (theirs, ours)]
-    alike = max(rates) < 1.15 * min(rates)
-
-    def ends(stamps: Microseconds, rate: float) -> Microseconds:
-        if rate > 370:
-            return stamps
-        months = calendar_periods(stamps, 12)
-        starts_month = calendar_periods(stamps - DAY, 12) != months
-        by_label = alike or (11 < rate < 13 and (starts_month | (months - stamps < 5 * DAY)).all())
-        labelled = calendar_periods(stamps, rate if by_label else 365)
-        return labelled if (np.diff(labelled) > 0).all() else stamps
-
-    return ends(theirs, rates[0]), ends(ours, rates[1])
+def _alike(spacing: int, other: int) -> bool:
+    return max(spacing, other) < _ALIKE * min(spacing, other)
 
 
-def _starts(ends: Microseconds) -> Microseconds:
-    """Where each period begins: at the end of the one before, unless the data has a hole there."""
-    usual = _spacing(ends)
-    lengths = np.diff(ends, prepend=ends[0] - usual)
-    starts = ends - np.where(lengths > max(10 * usual, 7 * DAY), usual, lengths)
-    if 27 * DAY < usual < 32 * DAY and (calendar_periods(ends[:1], 12) == ends[:1]).all():
-        starts[0] = calendar_periods(ends[:1] - 32 * DAY, 12)[0]
-    return starts
-
-
-def _resample(returns: Floats, theirs: Microseconds, ours: Microseconds) -> Floats:
-    holder = np.minimum(np.searchsorted(theirs, ours), len(theirs) - 1)
-    alike = 1 / 1.15 < _spacing(ours) / _spacing(theirs) < 1.15
-    # A trial's gaps are periods that it skipped, unless they recur, as weekends do beside a 7-day market.
-    if alike and (theirs[holder] == ours).all() and not _skips_weekends(theirs, ours):
-        return returns[holder]
-
-    growth = np.log1p(np.maximum(returns, -1 + 1e-12))
-    their_starts = _starts(theirs)
-    if _spacing(theirs) > 1.15 * _spacing(ours):
-        # A longer period's return is spread evenly over the trial's periods within it.
-        covered = (ours > their_starts[holder]) & (ours <= theirs[holder])
-        shares = np.bincount(holder[covered], minlength=len(theirs))
-        # The trial may hold only a part of the first and the last.
-        edges, usual = holder[[0, -1]], np.median(shares[holder])
-        shares[edges] = np.where(shares[edges] < 0.85 * usual, usual, shares[edges])
-        return np.where(covered, np.expm1(growth[holder] / np.maximum(shares[holder], 1)), np.nan)
-
-    starts, wealth = _starts(ours), np.concatenate([[0], growth.cumsum()])
-    first, last = np.searchsorted(theirs, starts, side="right"), np.searchsorted(theirs, ours, side="right")
-    # A long period may begin or end on days when the benchmark's market is shut.
-    slack = min(_spacing(ours) // 2, 4 * DAY)
-    opening = np.minimum(np.searchsorted(theirs, starts + slack, side="right"), len(theirs) - 1)
-    closing = np.minimum(np.searchsorted(theirs, ours - slack), len(theirs) - 1)
-    covered = (starts + slack >= their_starts[opening]) & (ours - slack <= theirs[-1])
-    covered &= ours - slack >= their_starts[closing]
-    with np.errstate(over="ignore"):
-        return np.where(covered, np.expm1(wealth[last] - wealth[first]), np.nan)
-
-
-def _skips_weekends(theirs: Microseconds, ours: Microseconds) -> bool:
-    saturdays = [bool(((stamps // DAY + 3) % 7 == 5).any()) for stamps in (theirs, ours)]
-    return saturdays == [True, False]
+def _weekdays(stamps: Microseconds) -> Microseconds:
+    """Monday is 0."""
+    return (stamps // DAY + 3) % 7

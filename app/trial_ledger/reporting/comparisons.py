@@ -3,7 +3,7 @@
 import numpy as np
 
 from trial_ledger.analysis import cscv
-from trial_ledger.analysis.blocks import BlockSums
+from trial_ledger.analysis.blocks import BlockSums, Matrix
 from trial_ledger.analysis.confidence_set import LEVEL, confidence_set
 from trial_ledger.analysis.domains import require
 from trial_ledger.analysis.latent import latent_optimum
@@ -35,15 +35,27 @@ def sample(items: Indices, most: int) -> Indices:
 def cross_validate(family: Family) -> tuple[cscv.Halves, cscv.Overfitting]:
     """A trial earns nothing where it has no returns, which leaves a worthless one's rank a coin toss."""
     aligned, trials = _contenders(family, 2)
-    rows = len(aligned.matrix)
-    require(rows >= 2 * _FEWEST_BLOCKS, f"It needs {2 * _FEWEST_BLOCKS} periods. Log a longer backtest.")
-    blocks = BlockSums.of(aligned.matrix, min(_BLOCKS, rows // 4 * 2), aligned.column[trials])
+    matrix, columns = aligned.matrix, aligned.column[trials]
+    blocks = _blocks(matrix, columns)
+    # Years that only a few long trials reach would rank all the others as one tie.
+    shared = np.flatnonzero(np.count_nonzero(blocks.counts, axis=1) >= max(2, len(trials) / 4))
+    if shared.size and shared[-1] - shared[0] + 1 < len(blocks.counts):
+        start, stop = len(matrix) - (len(blocks.counts) - shared[[0, -1]] - [0, 1]) * blocks.length
+        blocks = _blocks(matrix[start:stop], columns)
     require(
-        (blocks.counts.astype(np.bool_).sum(axis=1) >= 2).sum() > len(blocks.counts) / 2,
+        np.mean(np.count_nonzero(blocks.counts, axis=1) >= 2) > 0.5,
         "The trials share too few dates to be ranked against each other. Run them over the same history.",
     )
     halves = cscv.Halves(blocks, max(_MOST_SCORES / len(trials), _FEWEST_SPLITS))
     return halves, halves.overfitting(aligned.periods_per_year)
+
+
+def _blocks(matrix: Matrix, columns: Indices) -> BlockSums:
+    require(
+        len(matrix) >= 2 * _FEWEST_BLOCKS,
+        f"It needs {2 * _FEWEST_BLOCKS} periods that the trials share. Run them over the same, longer history.",
+    )
+    return BlockSums.of(matrix, min(_BLOCKS, len(matrix) // 4 * 2), columns)
 
 
 def pbo_figure(halves: cscv.Halves, found: cscv.Overfitting) -> Pbo:

@@ -9,10 +9,10 @@ import numpy as np
 
 from trial_ledger.chain.entries import Entry
 from trial_ledger.errors import InvalidInput, NotFound
-from trial_ledger.reporting.trials import Indices, Mask, Trials, codes
+from trial_ledger.reporting.trials import Indices, Trials, codes
 
-Key = tuple[str | None, str]
-"""A project and an id in it. A dataset's entries come from several projects."""
+Arrivals = dict[str | None, dict[str, int]]
+"""By project and id, how many trials that count came before. A re-run has its original's number."""
 
 _CHUNK = 500
 
@@ -34,42 +34,36 @@ class Evidence:
     families: dict[str, Tally]  # in the order of names
     overall: Tally
     benchmarks: dict[str | None, Entry]  # each project's newest
-    originals: dict[Key, str]  # for each re-run, the id of the trial that it repeats
+    arrivals: Arrivals
+    positions: Indices  # in `trials`, by arrival
 
     def find(self, trial: str) -> int:
         """Position of the trial with this id, or `project/id`. A re-run stands for its original."""
         project, _, rest = trial.partition("/")
-        keys = [(each, trial) for each in dict.fromkeys(self.trials.project.tolist())]
-        found = [position for key in keys for position in self._positions(key)]
-        found = found or self._positions((project, rest))
+        found = [ids[trial] for ids in self.arrivals.values() if trial in ids]
+        if not found and rest in self.arrivals.get(project, ()):
+            found = [self.arrivals[project][rest]]
         if not found:
             raise NotFound(f"No trial has the id {trial[:60]!r}. List the trials to find the candidate's id.")
         if len(found) > 1:
             raise InvalidInput(f"Several projects have a trial {trial!r}. Name the candidate as project/id.")
-        return found[0]
-
-    def _positions(self, key: Key) -> list[int]:
-        matches: Mask = (self.trials.id == self.originals.get(key, key[1])) & (self.trials.project == key[0])
-        return [int(position) for position in np.flatnonzero(matches)]
+        return int(self.positions[found[0]])
 
 
 def gather(entries: Iterable[Entry]) -> Evidence:
     """Read entries, each project's in the order of its chain, without holding on to those of trials."""
     records: list[Entry] = []
-    reruns: list[Entry] = []
-    counted = _first_runs(entries, records, reruns)
-    parts = [Trials.of(chunk) for chunk in iter(lambda: list(islice(counted, _CHUNK)), [])]
-    trials = Trials.join([*parts, Trials.of([])])
-    parts.clear()
-    orphans, originals = _resolve_reruns(trials, reruns)
-    if orphans:
-        trials = Trials.join([trials, Trials.of(orphans)])
+    arrivals: Arrivals = defaultdict(dict)
+    repeats = Counter[str]()
+    counted = _first_runs(entries, records, arrivals, repeats)
+    chunks = iter(lambda: list(islice(counted, _CHUNK)), [])
+    trials = Trials.join([*map(Trials.of, chunks), Trials.of([])])
     order = np.lexsort((trials.seq, trials.ran_at))
     if (np.diff(order) < 0).any():
         trials = trials.take(order)
+    positions = np.argsort(order)
 
-    former = _apply_corrections(trials, records, originals)
-    repeats = Counter(entry["family"] for entry in reruns) - Counter(entry["family"] for entry in orphans)
+    former = _apply_corrections(trials, records, arrivals, positions)
     families = _tally_families(trials, former, records, repeats)
     declared = sum(each.declared for each in families.values())
     unspent = [
@@ -84,50 +78,41 @@ def gather(entries: Iterable[Entry]) -> Evidence:
         families=families,
         overall=Tally(np.arange(len(trials)), declared, repeats.total(), budget, records),
         benchmarks={record.get("project"): record for record in records if record["kind"] == "benchmark"},
-        originals=originals,
+        arrivals=arrivals,
+        positions=positions,
     )
 
 
-def _first_runs(entries: Iterable[Entry], records: list[Entry], reruns: list[Entry]) -> Iterator[Entry]:
+def _first_runs(
+    entries: Iterable[Entry], records: list[Entry], arrivals: Arrivals, repeats: Counter[str]
+) -> Iterator[Entry]:
+    """Yield the trials that count, and note the other entries in the arguments."""
+    count = 0
     for entry in entries:
         if entry["kind"] != "trial":
             records.append(entry)
-        elif "repeat_of" in entry:
-            reruns.append(entry)
-        else:
-            yield entry
-
-
-def _locate(trials: Trials, wanted: set[Key]) -> dict[Key, int]:
-    if not wanted:
-        return {}
-    keys = zip(trials.project.tolist(), trials.id.tolist(), strict=True)
-    return {key: position for position, key in enumerate(keys) if key in wanted}
-
-
-def _resolve_reruns(trials: Trials, reruns: list[Entry]) -> tuple[list[Entry], dict[Key, str]]:
-    """A re-run counts after all if its original is not among the entries, as it ran on another dataset."""
-    known = _locate(trials, {(entry.get("project"), entry["repeat_of"]) for entry in reruns})
-    stand_ins: dict[Key, Entry] = {}
-    originals: dict[Key, str] = {}
-    for entry in reruns:
-        key = (entry.get("project"), entry["repeat_of"])
-        originals[key[0], entry["id"]] = key[1] if key in known else stand_ins.setdefault(key, entry)["id"]
-    return list(stand_ins.values()), originals
+            continue
+        ids, original = arrivals[entry.get("project")], entry.get("repeat_of")
+        if original in ids:
+            ids[entry["id"]] = ids[original]
+            repeats[entry["family"]] += 1
+            continue
+        # A re-run counts after all if its original is absent, having run on another dataset.
+        ids[entry["id"]] = ids[original or entry["id"]] = count
+        count += 1
+        yield entry
 
 
 def _apply_corrections(
-    trials: Trials, records: list[Entry], originals: dict[Key, str]
+    trials: Trials, records: list[Entry], arrivals: Arrivals, positions: Indices
 ) -> dict[str, set[int]]:
     """Mark withdrawals and moves in `trials`. Returns, for each family, the trials that have left it."""
-    corrections = [record for record in records if record["kind"] in ("withdrawal", "move")]
-    named: list[Key] = [(record.get("project"), record["trial"]) for record in corrections]
-    keys = [(key[0], originals.get(key, key[1])) for key in named]
-    positions = _locate(trials, set(keys))
     former: dict[str, set[int]] = defaultdict(set)
-    for record, key in zip(corrections, keys, strict=True):
-        if (position := positions.get(key)) is None:
+    for record in records:
+        ids = arrivals[record.get("project")]
+        if record["kind"] not in ("withdrawal", "move") or record["trial"] not in ids:
             continue
+        position = int(positions[ids[record["trial"]]])
         if record["kind"] == "withdrawal":
             trials.withdrawn[position] = True
         else:
@@ -150,15 +135,13 @@ def _tally_families(
         (each.get("project"), each["id"]): each["family"] for each in records if each["kind"] == "selection"
     }
     own: dict[str | None, list[Entry]] = defaultdict(list)
-    for record in records:
-        if record["kind"] != "withdrawal":
-            own[record.get("family") or homes.get((record.get("project"), record.get("selection")))].append(
-                record
-            )
     declared = Counter[str]()
     for record in records:
         if record["kind"] == "declaration":
             declared[record["family"]] += record["count"]
+        if record["kind"] != "withdrawal":
+            home = record.get("family") or homes.get((record.get("project"), record.get("selection")))
+            own[home].append(record)
     return {
         name: Tally(
             members=members.get(name, groups[-1]),

@@ -161,7 +161,7 @@ class TrialFigures:
     def _optimal(self, k: float, k_source: KSource, reasons: Reasons) -> OptimalSharpe:
         require(
             k < self.n,
-            f"The search amounts to k = {k:,.0f} return streams, and the test needs fewer than the "
+            f"The search amounts to k = {k:,.7g} return streams, and the test needs fewer than the "
             f"{self.n:,.0f} periods. Log returns or parameters, or set k in the request.",
         )
         found = optimal.optimal_sharpe_inference(self._positive_sharpe(), self.n, k, self.rate)
