@@ -1,13 +1,16 @@
-"""Errors as responses: always {"detail": the cause and the remedy}."""
+"""Errors as responses: {"detail": the cause and the remedy}, or for a browser the same as a page."""
 
 from collections.abc import Mapping
+from http import HTTPStatus
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from trial_ledger.api.pages import page
 from trial_ledger.errors import InvalidInput, LedgerError, Unauthenticated, Unavailable
+from trial_ledger.render.html import fill
 from trial_ledger.schemas.base import explain
 
 ADVICE = {
@@ -16,33 +19,45 @@ ADVICE = {
 }
 
 
-def problem(error: LedgerError, request_headers: Mapping[str, str]) -> JSONResponse:
+def problem(error: LedgerError, request_headers: Mapping[str, str]) -> Response:
     headers = {}
     if isinstance(error, Unavailable):
         headers["Retry-After"] = "1"
     elif isinstance(error, Unauthenticated):
         # Basic makes a browser ask for the token.
-        for_people = "text/html" in request_headers.get("accept", "")
         headers["WWW-Authenticate"] = (
-            'Basic realm="Trial Ledger: token as password"' if for_people else "Bearer"
+            'Basic realm="Trial Ledger: token as password"' if _for_people(request_headers) else "Bearer"
         )
     detail = str(error).encode(errors="replace").decode()
-    return JSONResponse({"detail": detail}, error.status, headers)
+    return _refusal(detail, error.status, headers, request_headers)
+
+
+def _for_people(request_headers: Mapping[str, str]) -> bool:
+    return "text/html" in request_headers.get("accept", "")
+
+
+def _refusal(
+    detail: str, status: int, headers: Mapping[str, str] | None, request_headers: Mapping[str, str]
+) -> Response:
+    if not _for_people(request_headers):
+        return JSONResponse({"detail": detail}, status, headers)
+    html = fill("problem.html", title=HTTPStatus(status).phrase, status=status, detail=detail)
+    return page(html, status, headers)
 
 
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(LedgerError)
-    async def refused(request: Request, error: LedgerError) -> JSONResponse:
+    async def refused(request: Request, error: LedgerError) -> Response:
         return problem(error, request.headers)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
         return problem(InvalidInput(explain(error.errors())), request.headers)
 
     @app.exception_handler(HTTPException)
-    async def failed(request: Request, error: HTTPException) -> JSONResponse:
+    async def failed(request: Request, error: HTTPException) -> Response:
         # FastAPI wraps whatever is raised while it reads a body.
         if isinstance(error.__cause__, LedgerError):
             return problem(error.__cause__, request.headers)
         detail = ADVICE.get(error.status_code, error.detail)
-        return JSONResponse({"detail": detail}, error.status_code, error.headers)
+        return _refusal(detail, error.status_code, error.headers, request.headers)

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from trial_ledger.render import words
-from trial_ledger.render.summary import Row, reason, trial_name
+from trial_ledger.render.summary import Row, judged_word, reason, trial_name
 from trial_ledger.render.words import amount, counted, interval, p_value, percent, sharpe
 from trial_ledger.schemas import figures
 from trial_ledger.schemas.report import FamilyReport, Report
+from trial_ledger.schemas.rules import Selection
 
+LISTED_DATASETS = 10
+LISTED_SELECTIONS = 10
 SEARCHES = {
     "fixed": "The trials were chosen in advance.",
     "adaptive": "Earlier results steered later trials.",
@@ -44,7 +47,7 @@ def groups(family: FamilyReport) -> list[Group]:
             return Row(label, words.MISSING, reason(family, field))
         return Row(label, write(figure), note)
 
-    judged = "candidate" if family.candidate else "best"
+    judged = judged_word(family).lower()
     return [
         Group(f"The {judged} trial", rows(judged, "Sharpe", lambda trial: _trial(trial, family))),
         Group("The test", [*_test(family)]),
@@ -83,6 +86,34 @@ def ranked_families(report: Report) -> list[FamilyReport]:
         return 2.0 if p is None else p, -family.best.sharpe if family.best else float("inf")
 
     return sorted(report.families, key=place)
+
+
+def shown_selections(family: FamilyReport) -> list[Selection]:
+    """The newest first. Beyond those, any that fell short, so that later choices can't bury a failure."""
+    newest = family.selections[::-1]
+    failed = [each for each in newest[LISTED_SELECTIONS:] if each.outcome == "below"]
+    return newest[:LISTED_SELECTIONS] + failed[:LISTED_SELECTIONS]
+
+
+def selection_title(selection: Selection) -> str:
+    return f"{words.short(selection.name or selection.trial)}, frozen {words.moment(selection.selected_at)}"
+
+
+def provenance(report: Report) -> Iterator[Row]:
+    """What ties the report to its ledger. A value is for a program to check, and its note says what it is."""
+    for dataset in report.datasets[:LISTED_DATASETS]:
+        everywhere = f"{dataset.all_trials:,} in {counted(dataset.projects, 'project')}"
+        note = f"{words.short(dataset.label)}: {counted(dataset.trials, 'trial')} here, {everywhere}."
+        yield Row("Dataset", "", note)
+    if left := report.datasets[LISTED_DATASETS:]:
+        yield Row("Dataset", "", f"And {len(left):,} more, in the JSON report.")
+    if report.head:
+        yield Row("Chain head", report.head.hash, f"Entry {report.head.seq:,}")
+    if report.signature:
+        yield Row("Public key", report.signature.public_key, "Ed25519")
+        yield Row("Signature", report.signature.value, "Of the JSON report, which trial-ledger verify checks")
+    else:
+        yield Row("Signature", "", "None: these trials are in no ledger, so nothing vouches for their count.")
 
 
 def _years(years: float) -> str:

@@ -1,12 +1,17 @@
 """The report's first screen, worded once for the terminal, the page and the notebook."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from trial_ledger.render import words
 from trial_ledger.schemas.figures import NamedTrial
 from trial_ledger.schemas.report import SHARPE_CONVENTION, FamilyReport, Report
 from trial_ledger.schemas.verdict import Outcome
+
+if TYPE_CHECKING:
+    from trial_ledger.schemas.listing import Trial
 
 Tone = Literal["good", "caution", "bad", "neutral"]
 OUTCOMES: dict[Outcome, tuple[str, Tone]] = {
@@ -53,16 +58,25 @@ def in_focus(report: Report | FamilyReport, family: str | None = None) -> Family
     return next((each for each in report.families if each.family == family), report.overall)
 
 
-def trial_name(trial: NamedTrial) -> str:
+def judged_word(family: FamilyReport) -> str:
+    return "Candidate" if family.candidate else "Best"
+
+
+def outcome_of(family: FamilyReport, doubted: bool = False) -> tuple[str, Tone]:
+    """The verdict in a few words. Beside any caution it is never an all-clear."""
+    if family.verdict.outcome == "beats_luck" and (doubted or any(_cautions(family))):
+        return "Beats luck, with cautions", "caution"
+    return OUTCOMES[family.verdict.outcome]
+
+
+def trial_name(trial: "NamedTrial | Trial") -> str:
     return words.short(trial.name or words.params(trial.params) or trial.id)
 
 
 def summarise(report: Report | FamilyReport, family: str | None = None) -> Summary:
     focus = in_focus(report, family)
-    headline, tone = OUTCOMES[focus.verdict.outcome]
-    cautions = [words.harmless(each) for each in _cautions(report, focus)]
-    if tone == "good" and cautions:
-        headline, tone = f"Beats luck, with {words.counted(len(cautions), 'caution')}", "caution"
+    cautions = [words.harmless(each) for each in (*_wider_cautions(report, focus), *_cautions(focus))]
+    headline, tone = outcome_of(focus, bool(cautions))
     return Summary(
         title=words.short(report.project if isinstance(report, Report) else focus.family, 120),
         scope=_scope(report, focus),
@@ -88,11 +102,28 @@ def _scope(report: Report | FamilyReport, focus: FamilyReport) -> str:
     return trials
 
 
-def _cautions(report: Report | FamilyReport, focus: FamilyReport) -> list[str]:
-    cautions = list(focus.warnings)
-    if isinstance(report, Report) and report.verdict.outcome != focus.verdict.outcome:
-        cautions.insert(0, f"Over all of the project's trials the verdict differs. {report.verdict.summary}")
-    return cautions
+def _wider_cautions(report: Report | FamilyReport, focus: FamilyReport) -> Iterator[str]:
+    if isinstance(report, FamilyReport) or focus.verdict.outcome != "beats_luck":
+        return
+    if report.verdict.outcome != "beats_luck":
+        yield f"It does not pass once the project's other families count. {report.verdict.summary}"
+    for dataset in report.datasets:
+        if elsewhere := dataset.all_trials - dataset.trials:
+            yield (
+                f"Other projects ran {words.counted(elsewhere, 'trial')} on dataset "
+                f"{words.short(dataset.label)}, which this verdict does not count. The dataset's report does."
+            )
+            break
+
+
+def _cautions(focus: FamilyReport) -> Iterator[str]:
+    if broken := [f"{rule.number} ({rule.title})" for rule in focus.rules if rule.status == "broken"]:
+        yield f"Breaks rule{'s' * (len(broken) > 1)} {', '.join(broken)}."
+    if focus.holdout and focus.holdout.sharpe is not None and focus.holdout.sharpe <= 0:
+        yield f"In the holdout its Sharpe was {words.sharpe(focus.holdout.sharpe)}."
+    if any(selection.outcome == "below" for selection in focus.selections):
+        yield "A selected trial's live returns fell below what was predicted."
+    yield from focus.warnings
 
 
 def _sharpes(focus: FamilyReport) -> list[Row]:
@@ -151,8 +182,11 @@ def _facts(focus: FamilyReport) -> list[Row]:
     statuses = ", ".join(f"{number:,} {status}" for status, number in focus.statuses.items() if number)
     if focus.repeats:
         statuses += f"; {words.counted(focus.repeats, 're-run')} not counted"
+    rules = Counter(rule.status for rule in focus.rules)
+    checklist = f"{rules['met']} met, {rules['broken']} broken, {rules['unknown']} unknown"
     return [
         Row("By status", statuses or "No trials"),
+        *([Row("Six rules", checklist)] if rules else []),
         Row("Benchmark", words.short(focus.benchmark, 160) if focus.benchmark else NO_BENCHMARK),
         Row("Convention", SHARPE_CONVENTION),
     ]

@@ -3,19 +3,25 @@
 from collections.abc import Iterator
 
 from trial_ledger.render import terminal, words
-from trial_ledger.render.figures import groups, ranked_families
-from trial_ledger.render.summary import OUTCOMES, Summary, in_focus, summarise
-from trial_ledger.schemas.report import LEDGER_NOTE, FamilyReport, Report
+from trial_ledger.render.figures import groups, provenance, ranked_families, selection_title, shown_selections
+from trial_ledger.render.summary import Summary, in_focus, outcome_of, summarise
+from trial_ledger.schemas.report import FamilyReport, Report
 
 LISTED_FAMILIES = 25
 
 
 def report_text(report: Report | FamilyReport, family: str | None = None) -> str:
     """The whole report, led by `family` if one was asked for. It holds no escape sequence and no markup."""
-    sections = [[*_first_screen(summarise(report, family))], [*_figures(in_focus(report, family))]]
+    focus = in_focus(report, family)
+    sections = [
+        _first_screen(summarise(report, family)),
+        _rules(focus),
+        _out_of_sample(focus),
+        _figures(focus),
+    ]
     if isinstance(report, Report):
-        sections += [[*_families(report)], [*_proof(report)]]
-    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+        sections += [_families(report), _proof(report)]
+    return "\n\n".join(filter(None, map("\n".join, sections)))
 
 
 def _first_screen(summary: Summary) -> Iterator[str]:
@@ -31,6 +37,25 @@ def _first_screen(summary: Summary) -> Iterator[str]:
     yield from terminal.labelled(rows, size, max(len(row.value) for row in summary.sharpes))
     yield ""
     yield from terminal.labelled([("What to do next", summary.next_step, "")], size, 0)
+
+
+def _rules(family: FamilyReport) -> Iterator[str]:
+    if family.rules:
+        yield "Six rules of sound backtesting"
+    for rule in family.rules:
+        lead = terminal.INDENT + terminal.padded(rule.status.upper(), len("UNKNOWN")) + terminal.INDENT
+        yield f"{lead}{rule.number}. {rule.title}"
+        advice = "" if rule.status == "met" else rule.advice
+        yield from terminal.wrapped(words.harmless(f"{rule.evidence} {advice}"), " " * len(lead))
+
+
+def _out_of_sample(family: FamilyReport) -> Iterator[str]:
+    rows = [("Holdout", family.holdout.summary)] if family.holdout else []
+    for each in shown_selections(family):
+        rows.append(("Live", " ".join([f"{selection_title(each)}.", each.summary, *each.warnings])))
+    if rows:
+        yield "Out of sample"
+        yield from terminal.labelled([(label, words.harmless(text), "") for label, text in rows], 7, 0)
 
 
 def _figures(family: FamilyReport) -> Iterator[str]:
@@ -52,7 +77,7 @@ def _families(report: Report) -> Iterator[str]:
             words.sharpe(family.best and family.best.sharpe),
             words.sharpe(family.winner and family.winner.estimate),
             words.p_value(family.verdict.p_value),
-            OUTCOMES[family.verdict.outcome][0],
+            outcome_of(family)[0],
         ]
         for family in ranked_families(report)[:LISTED_FAMILIES]
     ]
@@ -64,6 +89,8 @@ def _families(report: Report) -> Iterator[str]:
 
 
 def _proof(report: Report) -> Iterator[str]:
-    if report.head:
-        yield f"Chain head: entry {report.head.seq:,}, {report.head.hash}"
-        yield LEDGER_NOTE
+    yield "Provenance"
+    yield from terminal.labelled(
+        [(row.label, f"{row.note} {row.value}", "") for row in provenance(report)], len("Chain head"), 0
+    )
+    yield terminal.INDENT + report.note

@@ -24,7 +24,7 @@ def harmless(text: str) -> str:
 
 
 def short(text: str, length: int = NAME_LENGTH) -> str:
-    """A user's text for a sentence or a cell. Both ends are kept, as sweeps' names often differ at the end."""
+    """A user's text for a sentence or a cell. It keeps both ends, as names often differ at the end."""
     if len(text) > length:
         tail = length // 3
         text = f"{text[: length - tail - 1]}…{text[-tail:]}"

@@ -1,6 +1,6 @@
 """The overfitting report, and the options of a request for it."""
 
-from typing import Literal
+from typing import Any, Literal, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -56,7 +56,24 @@ class Head(BaseModel):
     hash: str = Field(description="Its SHA-256, in hexadecimal.")
 
 
-class FamilyReport(BaseModel):
+class Shown(BaseModel):
+    """Prints as a terminal's report, and shows as a page in a notebook. The renderers load on first use."""
+
+    def __str__(self) -> str:
+        from trial_ledger.render.text import report_text
+
+        return report_text(cast("Report | FamilyReport", self))
+
+    def _repr_html_(self) -> str:
+        from trial_ledger.render.page import notebook_html
+
+        return notebook_html(cast("Report | FamilyReport", self))
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(str(self))
+
+
+class FamilyReport(Shown):
     """The figures of one family of trials. Each null has its reason and remedy in `unavailable`.
 
     A figure about one trial is about `candidate` where that is set, and otherwise about `best`.
@@ -115,7 +132,9 @@ class FamilyReport(BaseModel):
     pbo: Pbo | None = Field(description="How often the in-sample winner disappoints out of sample.")
     confidence_set: ConfidenceSet | None = Field(description="Trials that can't be told from the best.")
     plateau: Plateau | None = Field(description="Whether the trial's neighbours in the parameters do well.")
-    rules: list[RuleCheck] = Field(default=[], description="The six rules, in order; none in a dataset's report.")
+    rules: list[RuleCheck] = Field(
+        default=[], description="The six rules, in order; none in a dataset's report."
+    )
     holdout: Holdout | None = Field(default=None, description="Looks at a plan's holdout, and its figure.")
     selections: list[Selection] = Field(
         default=[], description="Frozen choices against their live returns, oldest first."
@@ -125,7 +144,7 @@ class FamilyReport(BaseModel):
     )
 
 
-class Report(BaseModel):
+class Report(Shown):
     """A project's overfitting report. The same ledger always gives the same report."""
 
     project: str = Field(description="The project's name, or the dataset's in a dataset's report.")

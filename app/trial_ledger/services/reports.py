@@ -3,13 +3,15 @@
 import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from trial_ledger import limits
 from trial_ledger.chain.entries import Entry, decode, series_of
 from trial_ledger.chain.signing import Signer
 from trial_ledger.errors import NotFound, Unavailable
-from trial_ledger.reporting.report import build_report
+from trial_ledger.render.page import report_page
+from trial_ledger.reporting.report import IllustratedReport, build_illustrated_report
 from trial_ledger.reporting.rules.record import with_datasets
 from trial_ledger.schemas.report import Head, Report, ReportOptions
 from trial_ledger.services.access import Caller
@@ -20,7 +22,7 @@ from trial_ledger.storage import reader
 from trial_ledger.storage.database import Database
 
 CACHED_REPORTS = 32
-# Large reports take turns, which bounds memory. Small ones have a queue of their own, so as not to wait on them.
+# Large reports take turns, which bounds memory. Small ones have their own queue, so as not to wait on them.
 LARGE_FROM_ENTRIES = 5_000
 
 
@@ -28,21 +30,35 @@ class Reports:
     def __init__(self, database: Database, signer: Signer) -> None:
         self._database, self._signer = database, signer
         self._datasets = DatasetCounts(database)
-        self._cache: OrderedDict[Hashable, Report] = OrderedDict()
+        self._cache: OrderedDict[Hashable, IllustratedReport] = OrderedDict()
         self._cache_lock = threading.Lock()
         self._queues = {True: threading.Lock(), False: threading.Lock()}
         self._places = threading.BoundedSemaphore(limits.WAITING_REPORTS)
 
     def project(self, project: str, options: ReportOptions) -> Report:
+        return self._project(project, options).report
+
+    def page(self, project: str, options: ReportOptions) -> str:
+        return report_page(self._project(project, options), options.family)
+
+    def dataset(self, dataset: str, options: ReportOptions, caller: Caller) -> Report:
+        return self._dataset(dataset, options, caller).report
+
+    def dataset_page(self, dataset: str, options: ReportOptions, caller: Caller) -> str:
+        return report_page(self._dataset(dataset, options, caller), options.family)
+
+    def _project(self, project: str, options: ReportOptions) -> IllustratedReport:
         newest, hash = require_head(self._database, project)
         head = Head(seq=newest["seq"], hash=hash)
 
-        def build() -> Report:
+        def build() -> IllustratedReport:
             entries = (decode(body) for (body,) in reader.scan(self._database, project, head.seq, "body"))
             series = partial(reader.read_series, self._database, project)
-            return sign_report(self._signer, build_report(project, entries, series, options, head=head), options)
+            built = build_illustrated_report(project, entries, series, options, head=head)
+            return replace(built, report=sign_report(self._signer, built.report, options))
 
-        return self._counted(self._once((hash, options), head.seq, build), options)
+        cached = self._once((hash, options), head.seq, build)
+        return replace(cached, report=self._counted(cached.report, options))
 
     def _counted(self, report: Report, options: ReportOptions) -> Report:
         """With its datasets' counts, which are never cached: other projects change them."""
@@ -51,22 +67,23 @@ class Reports:
         unsigned = with_datasets(report, counts).model_copy(update={"signature": None})
         return sign_report(self._signer, unsigned, options)
 
-    def dataset(self, dataset: str, options: ReportOptions, caller: Caller) -> Report:
+    def _dataset(self, dataset: str, options: ReportOptions, caller: Caller) -> IllustratedReport:
         projects = reader.dataset_projects(self._database, dataset)
         readable = tuple(project for project in projects if caller.may("read", project))
         if not readable:
             raise NotFound(f"None of your projects has a trial on dataset {dataset!r}. Check its label.")
         last = {project: require_head(self._database, project).entry["seq"] for project in projects}
 
-        def build() -> Report:
+        def build() -> IllustratedReport:
             pool = _Pool(self._database, dataset, last)
             hidden = sum(pool.count(project) for project in projects if project not in readable)
-            report = build_report(dataset, pool.entries(readable), pool.read_series, options, hidden=hidden)
-            return sign_report(self._signer, without_rules(report), options)
+            entries = pool.entries(readable)
+            built = build_illustrated_report(dataset, entries, pool.read_series, options, hidden=hidden)
+            return replace(built, report=sign_report(self._signer, without_rules(built.report), options))
 
         return self._once((dataset, readable, *last.items(), options), sum(last.values()), build)
 
-    def _once(self, key: Hashable, entries: int, build: Callable[[], Report]) -> Report:
+    def _once(self, key: Hashable, entries: int, build: Callable[[], IllustratedReport]) -> IllustratedReport:
         if report := self._cached(key):
             return report
         if not self._places.acquire(blocking=False):
@@ -82,7 +99,7 @@ class Reports:
         finally:
             self._places.release()
 
-    def _cached(self, key: Hashable) -> Report | None:
+    def _cached(self, key: Hashable) -> IllustratedReport | None:
         with self._cache_lock:
             if key in self._cache:
                 self._cache.move_to_end(key)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from trial_ledger.chain import identity
+from trial_ledger.chain.entries import Entry, SeriesReader
 from trial_ledger.errors import InvalidInput
-from trial_ledger.reporting.report import build_report
+from trial_ledger.reporting.report import build_illustrated_report, build_report
 from trial_ledger.schemas.report import Report, ReportOptions
 from trial_ledger.services.counting import Tally
 from trial_ledger.services.intake import draft_trials
@@ -12,6 +13,19 @@ from trial_ledger.services.intake import draft_trials
 
 def report_on(name: str, trials: Sequence[dict[str, object]], options: ReportOptions) -> Report:
     """`trials` have the fields of TrialIn. One without an id is known by its position, from 1."""
+    return build_report(name, *_unstored(name, trials), options)
+
+
+def page_on(name: str, trials: Sequence[dict[str, object]], options: ReportOptions) -> tuple[Report, str]:
+    """The same report, and its page."""
+    # Imported here, as the templates would slow every check.
+    from trial_ledger.render.page import report_page
+
+    illustrated = build_illustrated_report(name, *_unstored(name, trials), options)
+    return illustrated.report, report_page(illustrated, options.family)
+
+
+def _unstored(name: str, trials: Sequence[dict[str, object]]) -> tuple[list[Entry], SeriesReader]:
     tally, entries, series = Tally(name), [], {}
     for position, (trial, draft) in enumerate(zip(trials, draft_trials(trials), strict=True), start=1):
         if isinstance(draft, InvalidInput):
@@ -24,4 +38,4 @@ def report_on(name: str, trials: Sequence[dict[str, object]], options: ReportOpt
     def read_series(digests: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         return ((digest, series[digest]) for digest in dict.fromkeys(digests))
 
-    return build_report(name, entries, read_series, options)
+    return entries, read_series

@@ -1,0 +1,1 @@
+"""Inline SVG that fills any width while its text keeps its size."""

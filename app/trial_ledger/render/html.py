@@ -1,0 +1,53 @@
+"""Fills the templates. They escape every value, and the policy would stop whatever slipped through."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import get_args
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from trial_ledger.render import words
+from trial_ledger.render.figures import provenance
+from trial_ledger.render.listing import link
+from trial_ledger.render.summary import outcome_of, trial_name
+from trial_ledger.schemas.listing import ListedStatus
+
+_environment = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.globals.update(
+    words=words,
+    link=link,
+    outcome_of=outcome_of,
+    provenance=provenance,
+    statuses=get_args(ListedStatus),
+    trial_name=trial_name,
+)
+
+
+@cache
+def styles() -> Markup:
+    """Every rule is under the class `tl`, so that none reaches the rest of a notebook."""
+    folder = files(__package__) / "templates"
+    sheets = [(folder / f"{name}.css").read_text("utf-8") for name in ("report", "charts", "dashboard")]
+    return Markup(" ".join("".join(sheets).split()))
+
+
+@cache
+def policy() -> str:
+    """The Content-Security-Policy: no script, no request, and no style but ours."""
+    digest = b64encode(sha256(styles().encode()).digest()).decode()
+    allowed = f"style-src 'sha256-{digest}'; img-src data:; form-action 'self'"
+    return f"default-src 'none'; base-uri 'none'; {allowed}"
+
+
+def fill(template: str, **values: object) -> str:
+    return _environment.get_template(template).render(values, styles=styles(), policy=policy())
