@@ -55,7 +55,7 @@ def test_every_documented_example_succeeds(calc, shared_server):
     paths = httpx.get(f"{shared_server.url}/openapi.json").json()["paths"]
     for name in FORMULAS:
         parameters = paths[f"/v1/calc/{name}"]["get"]["parameters"]
-        query = {each["name"]: each["examples"]["example"]["value"] for each in parameters}
+        query = {each["name"]: each["example"] for each in parameters}
         assert calc.get(f"/{name}", params=query).status_code == 200
     body = paths["/v1/calc/hotelling_lawley"]["post"]["requestBody"]["content"]["application/json"]
     assert calc.post("/hotelling_lawley", json=body["examples"]["example"]["value"]).json()["p_value"] < 0.05

@@ -30,14 +30,9 @@ def calc(
         return
     name = words[0].replace("-", "_")
     if len(words) == 1:
-        inputs = find_formula(name).inputs.items()
-        _print({key: f"{each.description}{_default(each.default)}" for key, each in inputs}, as_json)
+        _print({key: each.help for key, each in find_formula(name).inputs.items()}, as_json)
     else:
         _print(calculate(name, _pairs(iter(words[1:]))), as_json)
-
-
-def _default(value: object) -> str:
-    return "" if value is ... else f" Default: {value}."
 
 
 def _pairs(words: Iterator[str]) -> Iterator[tuple[str, str]]:

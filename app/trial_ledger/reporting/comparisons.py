@@ -53,7 +53,7 @@ def cross_validate(family: Family) -> tuple[cscv.Halves, cscv.Overfitting]:
 def _blocks(matrix: Matrix, columns: Indices) -> BlockSums:
     require(
         len(matrix) >= 2 * _FEWEST_BLOCKS,
-        f"It needs {2 * _FEWEST_BLOCKS} periods that the trials share. Run them over the same, longer history.",
+        f"It needs {2 * _FEWEST_BLOCKS} periods that the trials share. Run them over one longer history.",
     )
     return BlockSums.of(matrix, min(_BLOCKS, len(matrix) // 4 * 2), columns)
 

@@ -20,6 +20,10 @@ class Input:
     def is_list(self) -> bool:
         return bool(self.kind == list[float])
 
+    @property
+    def help(self) -> str:
+        return self.description if self.default is ... else f"{self.description} Default: {self.default}."
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -27,6 +31,7 @@ class Formula:
     example: dict[str, Any]  # it names every input
     outputs: dict[str, str]
     methods: tuple[str, ...] = ()  # the choices of `method`, the default first
+    gives_list: bool = False
 
     @property
     def inputs(self) -> dict[str, Input]:
@@ -126,6 +131,7 @@ FORMULAS = {
         {"p_values": [0.005, 0.009, 0.045], "method": "holm"},
         {"value": "A list of the adjusted p-values, in the order given."},
         ("holm", "bonferroni", "bhy"),
+        gives_list=True,
     ),
     "haircut_sharpe": Formula(
         "What multiple testing leaves of the best Sharpe ratio",

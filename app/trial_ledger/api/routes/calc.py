@@ -28,10 +28,11 @@ def _parameter(name: str, spec: Input, formula: Formula) -> dict[str, Any]:
     return {
         "name": name,
         "in": "query",
-        "description": spec.description,
+        "description": spec.help,
         "required": spec.default is ...,
-        "schema": schema if spec.default is ... else schema | {"default": spec.default},
-        "examples": example(formula.example[name]),
+        # Swagger UI would fill in a schema's default and pass over the example.
+        "schema": schema,
+        "example": formula.example[name],
     }
 
 
@@ -39,7 +40,8 @@ def _add_route(name: str, formula: Formula) -> None:
     def evaluate(request: Request) -> Response:
         return JSONResponse(calculate(name, request.query_params.multi_items()))
 
-    outputs = {key: {"description": description} for key, description in formula.outputs.items()}
+    kind = _NUMBERS if formula.gives_list else {"type": ["number", "null"]}
+    outputs = {key: {**kind, "description": description} for key, description in formula.outputs.items()}
     result = {"application/json": {"schema": {"type": "object", "properties": outputs}}}
     router.get(
         f"/{name}",
