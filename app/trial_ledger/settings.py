@@ -10,6 +10,7 @@ from trial_ledger.errors import InvalidInput
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
+METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 
 
 def setting(name: str) -> str | None:

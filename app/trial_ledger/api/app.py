@@ -10,14 +10,28 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from trial_ledger import limits
+from trial_ledger.api import logs
 from trial_ledger.api.guards import DOCS_ASSETS, PUBLIC_PATHS, Guards
+from trial_ledger.api.metrics import Metrics
+from trial_ledger.api.observer import Observer
 from trial_ledger.api.problems import handle_errors
-from trial_ledger.api.routes import audit, calc, health, records, reports, trials
+from trial_ledger.api.routes import (
+    audit,
+    calc,
+    dashboard,
+    health,
+    metrics,
+    records,
+    reports,
+    scenarios,
+    trials,
+    uploads,
+)
 from trial_ledger.errors import Unavailable
 from trial_ledger.schemas.base import Problem
 from trial_ledger.services.ledger import Services
 
-ROUTERS = (trials, records, reports, audit, calc, health)
+ROUTERS = (trials, uploads, records, scenarios, reports, audit, calc, health, metrics, dashboard)
 DESCRIPTION = """Records every backtest, and says whether the best one beats luck. [Open the dashboard](/).
 
 Press **Execute** on each route from the top: the examples build a project named `example`.
@@ -39,6 +53,7 @@ def create_app(services: Services, allowed_hosts: Collection[str] | None = ()) -
         yield
         with suppress(Unavailable):
             services.close()
+        logs.flush()
 
     app: FastAPI = FastAPIOffline(
         title="Trial Ledger",
@@ -50,12 +65,13 @@ def create_app(services: Services, allowed_hosts: Collection[str] | None = ()) -
         static_url=DOCS_ASSETS,
         swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None, "defaultModelsExpandDepth": 0},
     )
-    app.state.services = services
+    app.state.services, app.state.metrics = services, Metrics()
     for module in ROUTERS:
         app.include_router(module.router)
     handle_errors(app)
     _document_tokens(app)
     app.add_middleware(Guards, services=services, allowed_hosts=allowed_hosts)
+    app.add_middleware(Observer, metrics=app.state.metrics)
     return app
 
 

@@ -1,5 +1,6 @@
 """trial-ledger serve"""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -24,6 +25,8 @@ def serve(
     Example:
       trial-ledger serve --port 8000 --database postgresql://ledger@localhost/ledger
     """
+    # Collecting during the imports would add a tenth to the start. The worker turns it on again.
+    gc.disable()
     from trial_ledger.api import server
 
     server.serve(host, port, database or settings.server_database(), workers)

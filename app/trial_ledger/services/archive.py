@@ -13,8 +13,8 @@ from trial_ledger.chain.entries import Entry, decode
 from trial_ledger.chain.lines import Line, Link, Series
 from trial_ledger.errors import Conflict
 
-Progress = Callable[[str, int, int], None]
-"""Told the name of a step, the bytes that it has read, and the size of the file."""
+Progress = Callable[[str, int, int | None], None]
+"""Told the name of a step, the bytes that it has read, and their total if that is known."""
 
 PROGRESS_BYTES = 2**21
 

@@ -74,6 +74,10 @@ class Inspection:
             raise Fault("A series was added after the last entry.")
 
     def confirm(self, claim: Claim, source: str = "a receipt") -> None:
+        self.require(claim, source)
+        self.confirmed.add(claim)
+
+    def require(self, claim: Claim, source: str) -> None:
         if claim.seq > self.chain.seq:
             raise Fault(
                 f"The chain was cut, or this is an older copy: it ends at entry {self.chain.seq}, and {source} "
@@ -85,10 +89,10 @@ class Inspection:
                 f"The chain was rewritten at or before entry {claim.seq}: {source} has another hash for it.",
                 claim.seq,
             )
-        self.confirmed.add(claim)
 
     def passed(self, head: Document, notes: Iterable[str] = ()) -> Verification:
-        return self._result(ok=True, head=SignedHead.model_validate(head), notes=list(notes))
+        signed = SignedHead.model_validate(head)
+        return self._result(ok=True, head=signed, public_key=signed.signature.public_key, notes=list(notes))
 
     def failed(self, fault: Fault) -> Verification:
         try:

@@ -1,6 +1,7 @@
 """Checks an export with no server and no database."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from trial_ledger.chain import lines
 from trial_ledger.chain.entries import decode
@@ -24,35 +25,38 @@ NO_RECEIPT = (
 )
 
 
-def verify_export(
-    archive: Archive,
-    key: str | None = None,
-    claims: Sequence[Claim] = (),
-    held: Mapping[str, Sequence[Receipt]] | None = None,
-) -> Verification:
-    """`claims` must hold. `held` are this machine's receipts for a project of that name, by ledger."""
-    key, held = pinned(key), held or {}
+class Expected(NamedTuple):
+    """What is known of the chain from elsewhere."""
+
+    key: str | None = None
+    claims: Sequence[Claim] = ()
+    held: Mapping[str, Sequence[Receipt]] = {}
+    """This machine's receipts for a project of that name, by ledger. They may be of another chain."""
+    report_head: Claim | None = None
+
+
+def verify_export(archive: Archive, expected: Expected) -> Verification:
+    key, claims, held, report_head = expected
     receipts = [receipt for of_ledger in held.values() for receipt in of_ledger]
-    watched = [claim.seq for claim in claims] + [receipt.seq for receipt in receipts]
+    watched = [each.seq for each in (*claims, *receipts, report_head) if each]
     inspection = Inspection(project_of(archive) or "", archive.read_series, watched)
     times = dict.fromkeys((receipt.recorded_at for receipt in receipts), False)
+    notes = [] if key else [UNPINNED]
     try:
         head = _follow(archive, inspection, times)
         require_signature(HEAD, head, key, "head")
         if head["project"] != inspection.chain.project:
             raise Fault("The signed head is that of another project.")
         inspection.close(head)
+        if report_head:
+            inspection.require(report_head, "the report")
         for claim in claims:
             inspection.confirm(claim)
-        notes = [
-            note
-            for ledger in held
-            for note in _weigh(inspection, head["signed_at"], ledger, held[ledger], times)
-        ]
+        for ledger, of_ledger in held.items():
+            notes += _weigh(inspection, head["signed_at"], ledger, of_ledger, times)
     except Fault as fault:
         return inspection.failed(fault)
-    notes += [] if inspection.confirmed else [NO_RECEIPT]
-    return inspection.passed(head, notes if key else [UNPINNED, *notes])
+    return inspection.passed(head, notes if inspection.confirmed else [*notes, NO_RECEIPT])
 
 
 def project_of(archive: Archive) -> str | None:

@@ -10,7 +10,7 @@ from trial_ledger.schemas.audit import Verification
 from trial_ledger.schemas.base import parse
 from trial_ledger.schemas.trials import InProject
 from trial_ledger.services.archive import Archive
-from trial_ledger.services.offline import project_of, verify_export
+from trial_ledger.services.offline import Expected, project_of, verify_export
 from trial_ledger.storage import reader
 from trial_ledger.storage.database import Database
 from trial_ledger.storage.rows import row_of
@@ -24,7 +24,7 @@ def restore(database: Database, archive: Archive, key: str | None = None) -> Ver
     project = project_of(archive)
     if project and reader.count(database, parse(InProject, {"project": project}).project, last=1):
         raise _taken(project)
-    verification = verify_export(archive, key)
+    verification = verify_export(archive, Expected(key))
     if not verification.ok or not project:
         raise BrokenChain(f"{verification.problem} Nothing was restored. Export the project again.")
     with writer(database, project) as chain:
