@@ -39,7 +39,10 @@ def half_alike(noise):
 MATRICES = {
     "noise": lambda noise: noise,
     "copies": lambda noise: noise[:, [0, 0, 1, 2, 2, 2, 3]],
-    "levered copies": lambda noise: np.hstack([noise[:, :4], 3 * noise[:, :4]]),
+    "many trials, with copies": lambda noise: noise[:, np.arange(301) // 3],
+    "levered copies": lambda noise: np.hstack([noise[:, :40], 3 * noise[:, :40]]),
+    "pairs closer than float32": lambda noise: noise[:, np.arange(301) // 2] + 1e-7 * noise,
+    "pairs alike in some halves": lambda noise: np.vstack([noise[:75, np.arange(301) // 2], noise[75:]]),
     "closer than float32": lambda noise: noise[:, :1] + 1e-7 * noise,
     "alike in some halves": half_alike,
     "idle in some halves": idle_at(0.0),

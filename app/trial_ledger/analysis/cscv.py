@@ -3,8 +3,7 @@
 Bailey, Borwein, López de Prado and Zhu, "The Probability of Backtest Overfitting", Algorithm 2.3.
 
 Halves of equal length rank by Sharpe ratio as they do by sum / root of the sum of squares, and both sums
-are a 0/1 matrix times the blocks' sums. Splits are ranked in float32, and again in float64 where a near
-tie leaves doubt.
+are a 0/1 matrix times the blocks' sums. Splits are ranked in float32, and near ties are settled in float64.
 """
 
 import math
@@ -22,6 +21,9 @@ _CACHED_CELLS = 90_000
 _CONSTANT = 1 - 1e-11
 _TIE = 1e-13
 _DOUBT = 6e-7
+_MOST_RIVALS = 32
+Indices = NDArray[np.intp]
+
 # The 95% point of the probability on independent noise, by the number of trials, from simulations.
 _NOISE = {2: 0.96, 4: 0.91, 10: 0.85, 30: 0.80, 100: 0.75, 1_000: 0.68, 10_000: 0.63}
 
@@ -75,6 +77,7 @@ class Halves:
         # Scaled so that a score is the half's mean over its root mean square, from -1 to 1.
         total = np.maximum(squares.sum(axis=0), 1e-300)
         self.sums, self.squares = sums / np.sqrt(total * self.periods), squares / total + 1e-36
+        self._by_trial = np.ascontiguousarray(self.sums.T), np.ascontiguousarray(self.squares.T)
         block_scores = np.abs(self.sums) / np.sqrt(self.squares) * math.sqrt(blocks / 2)
         self.may_be_constant = bool(((block_scores > _CONSTANT).sum(axis=0) >= blocks // 2).any())
         self.doubt = _DOUBT * float(block_scores.max())
@@ -85,7 +88,9 @@ class Halves:
             # NumPy would copy several rows into one buffer before comparing them, which is slower.
             np.setbufsize(256 if trials >= 256 else 8192)
             winners, ranks = self._rank_winners()
-        inside, outside = self._sharpes(winners) * math.sqrt(periods_per_year)
+        rows = np.arange(len(winners))
+        scores = np.array([self._score_each(half, winners) for half in (rows, rows ^ 1)])
+        inside, outside = scores * np.sqrt(periods_per_year * (1 - 1 / self.periods) / (1 - scores * scores))
         slope = intercept = None
         if np.ptp(inside) > 1e-9 * np.abs(inside).max():
             centred = inside - inside.mean()
@@ -125,42 +130,55 @@ class Halves:
             scores[np.abs(scores) > _CONSTANT] = 0
         return scores
 
-    def _sharpes(self, winners: NDArray[np.intp]) -> Floats:
-        """Per-period Sharpe of each split's winner, shape (2, splits): in sample, and out of it."""
-        blocks = np.stack([self.sums.T, self.squares.T], axis=1).take(winners, axis=0)
-        sums, squares = np.stack(
-            [np.vecdot(blocks, half[:, None]) for half in (self.splits, 1 - self.splits)]
-        ).transpose(2, 0, 1)
+    def _score_each(self, splits: Indices, trials: Indices) -> Floats:
+        """The score of one trial on each of some splits."""
+        halves = self.splits.take(splits, axis=0)
+        sums, squares = (np.einsum("ij,ij->i", halves, each.take(trials, axis=0)) for each in self._by_trial)
         scores = sums / np.sqrt(squares)
-        scores[np.abs(scores) > _CONSTANT] = 0
-        return np.asarray(scores * np.sqrt((1 - 1 / self.periods) / (1 - scores * scores)))
+        return np.where(np.abs(scores) > _CONSTANT, 0, scores)
 
-    def _rank_winners(self) -> tuple[NDArray[np.intp], Floats]:
+    def _rank_winners(self) -> tuple[Indices, Floats]:
         """For each split, its in-sample winner and that trial's rank out of sample."""
-        pairs, trials = len(self.splits) // 2, self.sums.shape[1]
+        count, trials = len(self.splits), self.sums.shape[1]
         size = 2 * max(_CACHED_CELLS // (2 * trials), 4)
-        winners, ranks = np.empty(2 * pairs, np.intp), np.empty(2 * pairs)
-        doubtful = np.ones(2 * pairs, np.bool_)
-        if not self.may_be_constant:
-            splits, sums, squares = (a.astype(np.float32) for a in (self.splits, self.sums, self.squares))
-            copies = self._copies()
-            for start in range(0, 2 * pairs, size):
-                rows = slice(start, start + size)
-                best, ranks[rows], leaders, level = _rank(_scores(splits[rows], sums, squares), self.doubt)
-                winners[rows], doubtful[rows] = best, np.maximum(leaders, level) > copies[best]
-        again = np.flatnonzero(doubtful.reshape(pairs, 2).any(axis=1).repeat(2))
+        winners, ranks = np.zeros(count, np.intp), np.full(count, np.nan)
+        if trials > _MOST_RIVALS and not self.may_be_constant:
+            self._rank_quickly(winners, ranks, size)
+        again = np.flatnonzero(np.isnan(ranks).reshape(-1, 2).any(axis=1).repeat(2))
         for start in range(0, len(again), size):
             some = again[start : start + size]
-            winners[some], ranks[some], _, _ = _rank(self.scores(self.splits[some]), _TIE)
+            winners[some], (_, below, within) = _compare(self.scores(self.splits[some]), _TIE)
+            ranks[some ^ 1] = (_count(below) + _count(within) + 1) / 2
         return winners, ranks
 
-    def _copies(self) -> NDArray[np.intp]:
-        """For each trial, how many are identical to it, itself included. Their ties leave no doubt."""
-        blocks = np.ascontiguousarray(np.vstack([self.sums, self.squares]).T)
-        _, group, counts = np.unique(
-            blocks.view(f"V{blocks[0].nbytes}"), return_inverse=True, return_counts=True
-        )
-        return counts[group.ravel()]
+    def _rank_quickly(self, winners: Indices, ranks: Floats, size: int) -> None:
+        """Fill in what float32 and a second look at near ties can settle. Other ranks stay NaN."""
+        splits, sums, squares = (each.astype(np.float32) for each in (self.splits, self.sums, self.squares))
+        leading, level = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
+        width = sums.shape[1] + -sums.shape[1] % 8
+        for start in range(0, len(splits), size):
+            rows = slice(start, start + size)
+            best, (leaders, below, within) = _compare(_scores(splits[rows], sums, squares), self.doubt)
+            near = np.flatnonzero(leaders), np.flatnonzero(within ^ below)
+            if len(near[0]) + len(near[1]) > _MOST_RIVALS * len(best):
+                break  # with so many ties, float64 alone is quicker
+            winners[rows], ranks[rows] = best, _count(below)[np.arange(len(best)) ^ 1] + 1
+            leading.append(near[0] + start * width)
+            level.append(near[1] + start * width)
+
+        def gaps(cells: list[Indices], side: int) -> tuple[Indices, Floats]:
+            """By how much each near rival really beats the winner, in sample (side 0) or out of it."""
+            halves, rivals = np.divmod(np.concatenate(cells), width)
+            other = rivals != winners[halves ^ side]
+            halves, rivals = halves[other], rivals[other]
+            return halves ^ side, self._score_each(halves, rivals) - self._score_each(
+                halves, winners[halves ^ side]
+            )
+
+        owners, gap = gaps(level, 1)
+        ranks += np.bincount(owners, (gap < -_TIE) + (np.abs(gap) <= _TIE) / 2, len(ranks))
+        owners, gap = gaps(leading, 0)
+        ranks[owners[gap > _TIE]] = np.nan
 
 
 @cache
@@ -177,15 +195,21 @@ def _scores(halves: Matrix, sums: Matrix, squares: Matrix) -> Matrix:
     return np.divide(scores, np.sqrt(spread, out=spread), out=scores)
 
 
-def _rank(scores: Matrix, tie: float) -> tuple[NDArray[np.intp], Floats, NDArray[np.intp], NDArray[np.intp]]:
-    """Each half's winner, its rank in the other half, and how many trials tie with it here and there."""
+def _compare(scores: Matrix, tie: float) -> tuple[Indices, NDArray[np.bool_]]:
+    """Each half's winner, and three flags for each score.
+
+    They say whether it ties with that winner, is below the other half's winner, and is not above it.
+    """
     rows, trials = np.arange(len(scores)), scores.shape[1]
     # Padded to whole words, which count their ones faster than single booleans do.
     flags = np.zeros((3, len(scores), trials + -trials % 8), np.bool_)
     np.greater_equal(scores, scores[rows, scores.argmax(axis=1), None] - tie, out=flags[0, :, :trials])
-    winners, other = flags[0].argmax(axis=1), rows ^ 1
-    rival = scores[rows, winners[other], None]
+    winners = flags[0].argmax(axis=1)
+    rival = scores[rows, winners[rows ^ 1], None]
     np.less(scores, rival - tie, out=flags[1, :, :trials])
     np.less_equal(scores, rival + tie, out=flags[2, :, :trials])
-    leaders, below, within = np.einsum("fij->fi", np.bitwise_count(flags.view(np.uint64)), dtype=np.int32)
-    return winners, (below + within + 1)[other] / 2, leaders, (within - below)[other]
+    return winners, flags
+
+
+def _count(flags: NDArray[np.bool_]) -> NDArray[np.int32]:
+    return np.asarray(np.einsum("ij->i", np.bitwise_count(flags.view(np.uint64)), dtype=np.int32))
