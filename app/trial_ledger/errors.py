@@ -49,3 +49,7 @@ class Unavailable(LedgerError):
 
 class BrokenChain(InvalidInput):
     """A ledger or an export that was changed after it was written."""
+
+
+class Refused(InvalidInput):
+    """Logged trials that the ledger did not take as they were. They are kept, and the rest are stored."""

@@ -1,0 +1,149 @@
+"""Ledger: one project, to log trials to and to ask about them."""
+
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from trial_ledger.client.logbook import Logbook
+from trial_ledger.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from trial_ledger.client.transport import Transport
+    from trial_ledger.schemas.audit import Verification
+    from trial_ledger.schemas.listing import Trial, TrialDetail
+    from trial_ledger.schemas.records import RecordIn
+    from trial_ledger.schemas.report import Report, ReportOptions
+    from trial_ledger.schemas.trials import Receipt
+
+Result = TypeVar("Result")
+# Nothing is at stake in a question, so a service that is down is reported sooner than by a flush.
+QUESTION_PATIENCE = 3.0
+
+
+class Ledger(Logbook):
+    """Logs backtests to a project, and reports whether the best one beats luck. It pickles into workers.
+
+    Every call that reads, or that records something other than a trial, first delivers what was logged.
+    """
+
+    def _ask(self, call: Callable[["Transport"], Result], patience: float = QUESTION_PATIENCE) -> Result:
+        from trial_ledger.client.transport import retrying
+
+        self._deliver()
+        return retrying(lambda: call(self._outbox.courier.transport), min(patience, self.timeout))
+
+    def report(self, **options: Any) -> "Report":
+        """The overfitting report. Options: target_sharpe, k, candidate (a trial's id), family."""
+        asked = _options(options)
+        self._deliver()
+        missing = self._outbox.remind()
+        report = self._ask(lambda transport: transport.report(self.project, asked))
+        if missing:
+            for family in (report.overall, *report.families):
+                family.warnings = [*family.warnings, missing]
+        return report
+
+    def report_html(self, **options: Any) -> str:
+        """The report as one self-contained page."""
+        asked = _options(options)
+        page = self._ask(lambda transport: transport.page(self.project, asked))
+        self._outbox.remind()
+        return page
+
+    def dataset_report(self, dataset: str | None = None, **options: Any) -> "Report":
+        """The report on a dataset's trials, across projects. Default: this Ledger's `dataset`."""
+        asked, label = _options(options), dataset or self._defaults.get("dataset")
+        if not label:
+            raise InvalidInput("dataset: Name the dataset, here or on the Ledger.")
+        return self._ask(lambda transport: transport.dataset_report(label, asked))
+
+    def trials(self, limit: int | None = None, **query: Any) -> "list[Trial]":
+        """The trials, re-runs included, or the first `limit` of them.
+
+        Query: family, status, dataset, universe, tag, min_sharpe, max_sharpe, sort (seq, sharpe, -sharpe).
+        """
+        from trial_ledger.limits import PAGE_TRIALS
+        from trial_ledger.schemas.base import parse
+        from trial_ledger.schemas.listing import TrialQuery
+
+        found: list[Trial] = []
+        while True:
+            size = PAGE_TRIALS if limit is None else min(PAGE_TRIALS, limit - len(found))
+            asked = parse(TrialQuery, {**query, "limit": size})
+            page = self._ask(lambda transport: transport.trials(self.project, asked))  # noqa: B023
+            found += page.trials
+            if page.next_cursor is None or len(found) == limit:
+                return found
+            query["cursor"] = page.next_cursor
+
+    def get(self, id: str) -> "TrialDetail":
+        """One trial with its returns."""
+        return self._ask(lambda transport: transport.get(self.project, id))
+
+    def record(self, request: "RecordIn") -> "Receipt":
+        """Append an entry other than a trial, after the trials logged so far. Sent twice, it is a retry."""
+        signed = request.model_copy(update={"author": request.author or self._defaults.get("author")})
+        receipt = self._ask(lambda transport: transport.record(self.project, signed), self.timeout)
+        self._outbox.courier.keep(receipt)
+        return receipt
+
+    def _record(self, model: str, **fields: Any) -> "Receipt":
+        from trial_ledger.client.records import request_of
+
+        return self.record(request_of(model, fields))
+
+    def declare(self, count: int, reason: str, family: str | None = None, **fields: Any) -> "Receipt":
+        """Count trials that were run but not logged. Also takes `dataset` and `id`."""
+        fields.setdefault("dataset", self._defaults.get("dataset"))
+        family = family or self._defaults["family"]
+        return self._record("DeclarationIn", count=count, reason=reason, family=family, **fields)
+
+    def withdraw(self, trial: str, reason: str) -> "Receipt":
+        """Bar a trial, by its id, from being the best. It still counts."""
+        return self._record("WithdrawalIn", trial=trial, reason=reason)
+
+    def move(self, trial: str, family: str, reason: str) -> "Receipt":
+        """Put a trial in another family. It still counts in the one that it leaves."""
+        return self._record("MoveIn", trial=trial, family=family, reason=reason)
+
+    def set_benchmark(self, returns: Any = None, **fields: Any) -> "Receipt":
+        """What the project's trials must beat: dated `returns`, or an annual `risk_free_rate`. Takes `name`."""
+        return self._record("BenchmarkIn", returns=returns, **fields)
+
+    def plan(self, hypothesis: str, **fields: Any) -> "Receipt":
+        """State the research before the trials: `budget`, `holdout_start`, and `family` unless it is for all."""
+        return self._record("PlanIn", hypothesis=hypothesis, **fields)
+
+    def select(self, trial: str, note: str | None = None) -> "Receipt":
+        """Freeze a trial, by its id, as the choice. The receipt's id names the selection."""
+        return self._record("SelectionIn", trial=trial, note=note)
+
+    def add_live_returns(self, selection: "str | Receipt", returns: Any, **fields: Any) -> "Receipt":
+        """Append dated returns that a selection earned after it was frozen. Takes `timestamps`, `benchmark`."""
+        named = selection if isinstance(selection, str) else selection.id
+        return self._record("LiveReturnsIn", selection=named, returns=returns, **fields)
+
+    def export(self, path: str | PathLike[str]) -> Path:
+        """Write the whole project as JSON Lines, which `trial-ledger verify` checks with no server."""
+        from trial_ledger.client.files import write_whole
+
+        self._ask(lambda transport: write_whole(Path(path), transport.export(self.project), durable=True))
+        return Path(path)
+
+    def verify(self) -> "Verification":
+        """Check the chain, and that it still holds the newest receipt that this machine was given."""
+        from trial_ledger.client.receipts import held
+
+        def check(transport: "Transport") -> "Verification":
+            receipt = held(self.project, self._home).get(self.url)
+            return transport.verify(self.project, [receipt] if receipt else [])
+
+        return self._ask(check)
+
+
+def _options(options: dict[str, Any]) -> "ReportOptions":
+    from trial_ledger.schemas.base import parse
+    from trial_ledger.schemas.report import ReportOptions
+
+    return parse(ReportOptions, options)

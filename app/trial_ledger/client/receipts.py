@@ -1,0 +1,41 @@
+"""The newest receipt from each destination. A chain alone shows neither a cut tail nor a rewrite."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from trial_ledger import settings
+from trial_ledger.client.destination import file_name
+from trial_ledger.client.files import write_whole
+from trial_ledger.schemas.trials import Receipt
+
+
+class _Kept(BaseModel):
+    destination: str
+    receipt: Receipt
+
+
+def held(project: str, home: Path | None = None) -> dict[str, Receipt]:
+    """The project's newest receipt, by the name of the destination that gave it."""
+    found = map(_read, sorted(_folder(home or settings.home(), project).glob("*.json")))
+    return {kept.destination: kept.receipt for kept in found if kept}
+
+
+def keep(home: Path, destination: str, receipt: Receipt) -> None:
+    path = _folder(home, receipt.project) / f"{file_name(destination)}.json"
+    # A receipt that is no further along is a retry's, or comes from a chain that was cut: keep the proof.
+    if (kept := _read(path)) is None or kept.receipt.seq < receipt.seq:
+        settings.private_folder(path.parent.parent)
+        settings.private_folder(path.parent)
+        write_whole(path, [_Kept(destination=destination, receipt=receipt).model_dump_json().encode()])
+
+
+def _folder(home: Path, project: str) -> Path:
+    return home / "receipts" / file_name(project)
+
+
+def _read(path: Path) -> _Kept | None:
+    try:
+        return _Kept.model_validate_json(path.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None

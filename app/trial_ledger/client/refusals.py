@@ -1,0 +1,116 @@
+"""Trials that the ledger did not take. Each is kept whole beside the spool, until the user settles it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import orjson
+
+from trial_ledger import limits, settings
+from trial_ledger.client.files import write_whole
+from trial_ledger.client.segments import Damage, SegmentReader, Trial
+from trial_ledger.client.spool import SegmentWriter, Spool
+from trial_ledger.errors import Refused
+from trial_ledger.schemas.values import LARGEST_RETURN
+
+# What a trial whose results are of no use can still say for itself.
+IDENTITY = ("id", "family", "name", "params", "search", "dataset", "universe", "tags", "ran_at")
+PROVENANCE = ("author", "code_version")
+DAMAGED = "Part of the spool is damaged and can't be read. Log those trials again, or declare them."
+SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Refusal:
+    error: str
+    """The cause and the remedy."""
+    counted: bool
+    """Whether it is in the ledger all the same, as a failed trial."""
+    id: str | None
+    name: str | None
+    family: str | None
+    path: Path
+    """The file that holds it."""
+
+    def trial(self) -> Trial | None:
+        """Its fields as they were logged, or None if they were damaged."""
+        with self.path.open("rb") as file:
+            return next((found for found, _ in SegmentReader(file).read(0) if isinstance(found, dict)), None)
+
+    def discard(self) -> None:
+        for suffix in (".new", ".json", self.path.suffix):
+            self.path.with_suffix(suffix).unlink(missing_ok=True)
+
+
+def has_broken_results(trial: Trial) -> bool:
+    """Whether the backtest gave nothing of use, as against a call that can be mended and sent again."""
+    values = trial.get("returns", trial.get("equity"))
+    if values is None:
+        return not isinstance(trial.get("sharpe"), int | float)
+    known = np.flatnonzero(~np.isnan(values))
+    if len(known) < 2 + ("equity" in trial):
+        return True
+    values = values[known] if "timestamps" in trial else values[known[0] : known[-1] + 1]
+    return not (np.isfinite(values) if "equity" in trial else np.abs(values) <= LARGEST_RETURN).all()
+
+
+def as_failed(trial: Trial, error: str) -> Trial:
+    """The trial without its results, so that it counts."""
+    kept = {field: trial[field] for field in IDENTITY + PROVENANCE if field in trial}
+    return {**kept, "status": "failed", "note": f"Its results were refused. {error}"[: limits.NOTE_LENGTH]}
+
+
+def keep(spool: Spool, key: str, item: Trial | Damage, error: str, *, counted: bool) -> None:
+    """`key` is the item's place in the spool, so that one that is refused again is kept once."""
+    path = settings.private_folder(spool.folder / "refused") / f"{key}.trial"
+    about: dict[str, object] = {"error": error, "counted": counted}
+    if isinstance(item, Damage):
+        write_whole(path, [item.data])
+    else:
+        path.unlink(missing_ok=True)
+        writer = SegmentWriter(path)
+        try:
+            writer.append(item)
+        finally:
+            writer.file.close()
+        about |= {field: str(item[field]) for field in ("id", "name", "family") if field in item}
+    path.with_suffix(".new").touch(0o600)
+    write_whole(path.with_suffix(".json"), [orjson.dumps(about)])
+
+
+def kept(spool: Spool) -> list[Refusal]:
+    found = []
+    for path in sorted(spool.folder.glob("refused/*.json")):
+        with suppress(FileNotFoundError, orjson.JSONDecodeError):
+            about = orjson.loads(path.read_bytes())
+            names = (about.get(field) for field in ("id", "name", "family"))
+            found.append(Refusal(about["error"], about["counted"], *names, path.with_suffix(".trial")))
+    return found
+
+
+def take_news(refusals: list[Refusal]) -> list[Refusal]:
+    """Those that no flush has raised for yet. They are news only once."""
+    news = []
+    for refusal in refusals:
+        with suppress(FileNotFoundError):
+            refusal.path.with_suffix(".new").unlink()
+            news.append(refusal)
+    return news
+
+
+def describe(refusals: list[Refusal]) -> Refused:
+    counted = sum(refusal.counted for refusal in refusals)
+    causes = {refusal.error: refusal for refusal in reversed(refusals)}
+    lines = [f"The ledger refused {len(refusals):,} of the logged trials, and took the rest."]
+    for refusal in sorted(causes.values(), key=lambda refusal: refusal.path)[:SHOWN]:
+        who = refusal.name or refusal.id
+        lines.append(f"  Trial {who!r}: {refusal.error}" if who else f"  {refusal.error}")
+    if counted:
+        lines.append(f"Counted as failed, for want of usable results: {counted:,}.")
+    if counted < len(refusals):
+        lines.append(f"Not counted until they are sent again: {len(refusals) - counted:,}.")
+    lines.append(
+        "All are kept: see ledger.refused() and ledger.retry_refused(), or trial-ledger flush --help."
+    )
+    return Refused("\n".join(lines))
