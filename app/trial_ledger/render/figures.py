@@ -8,7 +8,7 @@ from trial_ledger.render.summary import Row, judged_word, reason, trial_name
 from trial_ledger.render.words import amount, counted, interval, p_value, percent, sharpe
 from trial_ledger.schemas import figures
 from trial_ledger.schemas.report import FamilyReport, Report
-from trial_ledger.schemas.rules import Selection
+from trial_ledger.schemas.rules import PlanKept, RuleCheck, Selection
 
 LISTED_DATASETS = 10
 LISTED_SELECTIONS = 10
@@ -88,6 +88,13 @@ def ranked_families(report: Report) -> list[FamilyReport]:
     return sorted(report.families, key=place)
 
 
+def rule_evidence(rule: RuleCheck) -> str:
+    evidence = words.harmless(rule.evidence)
+    if isinstance(rule.details, PlanKept):
+        return f"{evidence} Its hypothesis: “{words.short(rule.details.hypothesis, 400)}”"
+    return evidence
+
+
 def shown_selections(family: FamilyReport) -> list[Selection]:
     """The newest first. Beyond those, any that fell short, so that later choices can't bury a failure."""
     newest = family.selections[::-1]
@@ -102,16 +109,20 @@ def selection_title(selection: Selection) -> str:
 def provenance(report: Report) -> Iterator[Row]:
     """What ties the report to its ledger. A value is for a program to check, and its note says what it is."""
     for dataset in report.datasets[:LISTED_DATASETS]:
-        everywhere = f"{dataset.all_trials:,} in {counted(dataset.projects, 'project')}"
-        note = f"{words.short(dataset.label)}: {counted(dataset.trials, 'trial')} here, {everywhere}."
+        others, elsewhere = (
+            counted(dataset.projects - 1, "other project"),
+            dataset.all_trials - dataset.trials,
+        )
+        rest = f"{elsewhere:,} in {others}" if elsewhere else "none in other projects"
+        note = f"{words.short(dataset.label)}: {counted(dataset.trials, 'trial')} here, and {rest}."
         yield Row("Dataset", "", note)
     if left := report.datasets[LISTED_DATASETS:]:
         yield Row("Dataset", "", f"And {len(left):,} more, in the JSON report.")
     if report.head:
-        yield Row("Chain head", report.head.hash, f"Entry {report.head.seq:,}")
+        yield Row("Chain head", report.head.hash, f"Entry {report.head.seq:,}:")
     if report.signature:
-        yield Row("Public key", report.signature.public_key, "Ed25519")
-        yield Row("Signature", report.signature.value, "Of the JSON report, which trial-ledger verify checks")
+        yield Row("Public key", report.signature.public_key, "Ed25519:")
+        yield Row("Signature", report.signature.value, "Of the JSON report:")
     else:
         yield Row("Signature", "", "None: these trials are in no ledger, so nothing vouches for their count.")
 

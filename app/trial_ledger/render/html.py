@@ -1,5 +1,6 @@
 """Fills the templates. They escape every value, and the policy would stop whatever slipped through."""
 
+import re
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
@@ -7,13 +8,21 @@ from importlib.resources import files
 from typing import get_args
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from trial_ledger.render import words
-from trial_ledger.render.figures import provenance
+from trial_ledger.render.figures import provenance, rule_evidence
 from trial_ledger.render.listing import link
 from trial_ledger.render.summary import outcome_of, trial_name
 from trial_ledger.schemas.listing import ListedStatus
+
+FIELD = re.compile(r"`([a-z_.]+)`")
+
+
+def advice(text: str) -> Markup:
+    """A remedy, with the fields that it names in backticks set as code."""
+    return Markup(FIELD.sub(r"<code>\1</code>", str(escape(words.harmless(text)))))
+
 
 _environment = Environment(
     loader=PackageLoader(__package__),
@@ -28,6 +37,8 @@ _environment.globals.update(
     link=link,
     outcome_of=outcome_of,
     provenance=provenance,
+    rule_evidence=rule_evidence,
+    advice=advice,
     statuses=get_args(ListedStatus),
     trial_name=trial_name,
 )

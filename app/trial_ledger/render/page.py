@@ -54,7 +54,7 @@ class Section:
     def plots(self) -> list[Plot]:
         if (data := self.data) is None:
             return []
-        return [
+        plots = [
             luck.progress(data.progress, self.family),
             luck.backtest_length(data.backtest_length, self.family),
             luck.distribution(data.distribution, self.family),
@@ -62,6 +62,7 @@ class Section:
             winner.ranks(data.ranks, self.family),
             surface(data.surface, self.family),
         ]
+        return sorted(plots, key=lambda plot: plot.drawing is None)
 
 
 def report_page(illustrated: IllustratedReport, family: str | None = None) -> str:

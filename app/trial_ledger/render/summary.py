@@ -117,8 +117,8 @@ def _wider_cautions(report: Report | FamilyReport, focus: FamilyReport) -> Itera
 
 
 def _cautions(focus: FamilyReport) -> Iterator[str]:
-    if broken := [f"{rule.number} ({rule.title})" for rule in focus.rules if rule.status == "broken"]:
-        yield f"Breaks rule{'s' * (len(broken) > 1)} {', '.join(broken)}."
+    if broken := [f"“{rule.title}”" for rule in focus.rules if rule.status == "broken"]:
+        yield f"Breaks {len(broken)} of the six rules: {', '.join(broken)}."
     if focus.holdout and focus.holdout.sharpe is not None and focus.holdout.sharpe <= 0:
         yield f"In the holdout its Sharpe was {words.sharpe(focus.holdout.sharpe)}."
     if any(selection.outcome == "below" for selection in focus.selections):
@@ -131,8 +131,8 @@ def _sharpes(focus: FamilyReport) -> list[Row]:
     label = "Candidate's Sharpe" if focus.candidate else "Best Sharpe"
     judged = words.counted(verdict.trials_judged, "trial")
     if verdict.luck_median_sharpe is not None and verdict.luck_sharpe is not None:
-        luck = verdict.luck_median_sharpe
-        luck_note = f"Typical best of {judged} with no skill. The bar is {words.sharpe(verdict.luck_sharpe)}."
+        luck, bar = verdict.luck_median_sharpe, words.sharpe(verdict.luck_sharpe)
+        luck_note = f"Typical best of {judged} with no skill. The bar to beat is {bar}."
     else:
         luck = focus.expected_max_sharpe
         luck_note = (

@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 
 from trial_ledger.render import terminal, words
-from trial_ledger.render.figures import groups, provenance, ranked_families, selection_title, shown_selections
+from trial_ledger.render.figures import (
+    groups,
+    provenance,
+    ranked_families,
+    rule_evidence,
+    selection_title,
+    shown_selections,
+)
 from trial_ledger.render.summary import Summary, in_focus, outcome_of, summarise
 from trial_ledger.schemas.report import FamilyReport, Report
 
@@ -46,7 +53,7 @@ def _rules(family: FamilyReport) -> Iterator[str]:
         lead = terminal.INDENT + terminal.padded(rule.status.upper(), len("UNKNOWN")) + terminal.INDENT
         yield f"{lead}{rule.number}. {rule.title}"
         advice = "" if rule.status == "met" else rule.advice
-        yield from terminal.wrapped(words.harmless(f"{rule.evidence} {advice}"), " " * len(lead))
+        yield from terminal.wrapped(f"{rule_evidence(rule)} {words.harmless(advice)}", " " * len(lead))
 
 
 def _out_of_sample(family: FamilyReport) -> Iterator[str]:

@@ -81,10 +81,13 @@ class Canvas:
         """`style` may hold `middle` or `end`. dx and dy are in pixels."""
         self._marks.append(_text(self._across(x), self._down(y), dx, dy, text, f"label {style}"))
 
-    def label_inwards(self, x: float, y: float, text: str, style: str, dy: float = 4) -> None:
-        """On the side of x that has more room."""
-        right = self.x.at(x) > 0.5
-        self.label(x, y, text, f"{style} end" if right else style, -8 if right else 8, dy)
+    def label_inwards(
+        self, x: float, y: float, text: str, style: str, dy: float = 4, away_from: float | None = None
+    ) -> None:
+        """On the side of x that has more room or, if both have enough, on the side away from another x."""
+        place = self.x.at(x)
+        left = x < away_from if away_from is not None and 0.25 < place < 0.8 else place > 0.5
+        self.label(x, y, text, f"{style} end" if left else style, -8 if left else 8, dy)
 
     def end_labels(self, labels: Iterable[tuple[float, str, str]]) -> None:
         """Names lines, given as y, text and style, in the right margin, and moves apart those that meet."""

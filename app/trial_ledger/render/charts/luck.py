@@ -26,11 +26,11 @@ def progress(data: Progress | None, family: FamilyReport) -> Plot:
     canvas = Canvas(x, y, "Trials so far" + " (log scale)" * logarithmic, SHARPE, "ends")
     labels = [
         (data.best[-1], f"Best {words.sharpe(data.best[-1])}", "trial"),
-        (data.expected[-1], f"Max {words.sharpe(data.expected[-1])}", "luck"),
+        (data.expected[-1], f"E[max] {words.sharpe(data.expected[-1])}", "luck"),
     ]
     caption = (
-        "The blue line is the best Sharpe so far. The dashed line is the expected maximum of as many "
-        "independent trials with no skill: searching alone lifts the best this fast."
+        "The blue line is the best Sharpe so far. The dashed line, E[max], is the expected best of as "
+        "many independent trials with no skill: searching alone lifts the best this fast."
     )
     if bar is not None:
         canvas.level(bar, "bar")
@@ -81,10 +81,11 @@ def distribution(data: Distribution | None, family: FamilyReport) -> Plot:
     x = scales.linear([*data.edges, *data.luck, data.subject, data.subject if bar is None else bar])
     y = scales.linear([0, tallest * 1.3], 0, whole=True)
     canvas = Canvas(x, y, SHARPE, "Trials")
-    for edges, count in zip(pairwise(data.edges), data.counts, strict=True):
+    for (left, right), count in zip(pairwise(data.edges), data.counts, strict=True):
         if count:
-            # A lone trial stays visible beside thousands.
-            canvas.box(edges, (0, max(count, y.high / 80)), "others")
+            # A lone trial stays visible beside thousands, and a narrow bar on a wide axis.
+            middle, half = (left + right) / 2, max(0.45 * (right - left), (x.high - x.low) / 150)
+            canvas.box((middle - half, middle + half), (0, max(count, y.high / 80)), "others")
     caption = "The grey bars count the complete trials by Sharpe."
     if len(set(data.luck)) > 1:
         curve = _density(data.luck, x, 0.7 * tallest)
@@ -93,11 +94,11 @@ def distribution(data: Distribution | None, family: FamilyReport) -> Plot:
         caption += " The orange hill is where the best trial lands when the same search has no skill to find."
     if bar is not None:
         canvas.line([(bar, 0), (bar, 0.88 * y.high)], "bar")
-        canvas.label_inwards(bar, 0.85 * y.high, f"Bar {words.sharpe(bar)}", "bar")
+        canvas.label_inwards(bar, 0.85 * y.high, f"Bar {words.sharpe(bar)}", "bar", away_from=data.subject)
         caption += " To beat luck the blue line must be right of the bar, which luck passes one time in 20."
     canvas.line([(data.subject, 0), (data.subject, y.high)], "trial")
     text = f"{judged_word(family)} {words.sharpe(data.subject)}"
-    canvas.label_inwards(data.subject, 0.96 * y.high, text, "trial")
+    canvas.label_inwards(data.subject, 0.96 * y.high, text, "trial", away_from=bar)
     return Plot(title, caption, canvas.draw(title))
 
 

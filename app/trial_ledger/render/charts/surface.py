@@ -10,16 +10,17 @@ from trial_ledger.reporting.plots import Axis, Surface
 from trial_ledger.schemas.report import FamilyReport
 
 TITLE = "Sharpe over the parameters"
-LABEL_CELLS = 12  # of a slanted label, or one in a wide margin
+LABEL_CELLS, WIDE_LABEL_CELLS = 13, 8  # of a slanted label, or one in a wide margin
 UPRIGHT_CELLS = 5
 NUMBERED_COLUMNS, NUMBERED_ROWS = 7, 12  # that a phone has room for
 LOSS, ZERO, GAIN = (200, 88, 0), (246, 244, 239), (6, 84, 148)
+NEEDS_PARAMS = "It needs complete trials that differ in a parameter. Log each trial's `params`."
 ADVICE = "A broad region of good results is more credible than a lone peak."
 
 
 def surface(data: Surface | None, family: FamilyReport) -> Plot:
     if data is None:
-        return Plot(TITLE, reason(family, "plateau") or "It needs trials whose `params` differ. Log them.")
+        return Plot(TITLE, reason(family, "years") or NEEDS_PARAMS)
     x_labels = _labels(data.x)
     slanted = max(map(len, x_labels)) > UPRIGHT_CELLS
     x = scales.cells(x_labels, 10 if slanted or max(map(len, x_labels)) < 3 else 7)
@@ -37,9 +38,12 @@ def surface(data: Surface | None, family: FamilyReport) -> Plot:
 def _labels(axis: Axis) -> list[str]:
     if axis.numeric:
         return [label if label == "none" else _number(label) for label in axis.labels]
-    return [
-        words.short(label, LABEL_CELLS if label.isascii() else LABEL_CELLS // 2 + 1) for label in axis.labels
-    ]
+    return [words.short(label, _room(label)) for label in axis.labels]
+
+
+def _room(label: str) -> int:
+    wide = sum(mark.isupper() or not mark.isascii() for mark in label)
+    return LABEL_CELLS if 3 * wide < len(label) else WIDE_LABEL_CELLS
 
 
 def _number(label: str) -> str:

@@ -78,7 +78,8 @@ def _lead(canvas: Canvas, xs: list[float], curve: Sequence[float | None]) -> Non
     canvas.line(zip(xs, curve, strict=True), "trial")
     x, last = [(x, y) for x, y in zip(xs, curve, strict=True) if y is not None][-1]
     canvas.marker(x, last, "trial")
-    canvas.end_labels([(last, f"×{scales.tick(float(f'{round(last, 3):.3g}'))}", "trial")])
+    growth = float(f"{last:.{4 if abs(last - 1) < 0.01 else 3}g}")
+    canvas.end_labels([(last, f"×{scales.tick(round(growth, 3))}", "trial")])
 
 
 def ranks(data: Ranks | None, family: FamilyReport) -> Plot:
@@ -103,6 +104,7 @@ def ranks(data: Ranks | None, family: FamilyReport) -> Plot:
         "History is split in two, many ways. A dot is a trial's rank in both halves, and the blue line their "
         "mean: it rises if rank persists. The bars show where the first half's winner ranks in the second: "
         f"in the bottom half (orange) {words.percent(family.pbo.probability)} of the time, against about "
-        f"{words.percent(family.pbo.noise_mean)} with no skill."
+        f"{words.percent(family.pbo.noise_mean)} when all trials are equally good. It loses money there "
+        f"{words.percent(family.pbo.loss_probability)} of the time."
     )
     return Plot(title, caption, canvas.draw(title))
