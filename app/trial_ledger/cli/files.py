@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from trial_ledger import limits
-from trial_ledger.cli.options import AsJson
+from trial_ledger.cli.options import AsJson, Url
+from trial_ledger.cli.waiting import spinner
 
 if TYPE_CHECKING:
     from trial_ledger.importers import ImportedFile
@@ -93,11 +94,12 @@ def check(
         from trial_ledger.cli.readings import reading_text
 
         print(reading_text(imported.reading), end="\n\n", flush=True)
-    if html:
-        report, page = scratch.page_on(name, trials, options)
-        html.write_text(page, encoding="utf-8")
-    else:
-        report = scratch.report_on(name, trials, options)
+    with spinner("Testing the best trial against luck"):
+        if html:
+            report, page = scratch.page_on(name, trials, options)
+            html.write_text(page, encoding="utf-8")
+        else:
+            report = scratch.report_on(name, trials, options)
     if as_json:
         document = report.model_dump(mode="json") | {"reading": imported.reading.model_dump(mode="json")}
         typer.echo(orjson.dumps(document, option=orjson.OPT_INDENT_2))
@@ -105,6 +107,50 @@ def check(
         from trial_ledger.render.text import report_text
 
         print(report_text(report))
+
+
+def import_(
+    context: typer.Context,
+    file: File,
+    project: Annotated[str, _option("The project to record in. Its first trial creates it.", "NAME")],
+    family: Annotated[str, _option("The strategy idea that the trials are variants of.", "NAME")],
+    dataset: Annotated[str | None, _option("The data that they ran on.", "NAME")] = None,
+    url: Url = None,
+    as_json: AsJson = False,
+    periods_per_year: PeriodsPerYear = None,
+    observations: Observations = None,
+    metric: Metric = None,
+    negated: Negated = False,
+    values: Values = None,
+    benchmark: Benchmark = None,
+    search: Search = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+    sheet: Sheet = None,
+    ignore: Ignore = None,
+) -> None:
+    """Record the trials of a file. Importing it again adds none.
+
+    \b
+    Example:
+      trial-ledger import returns.csv --project momentum --family sma
+    """
+    from trial_ledger.cli.readings import import_text, reading_text
+    from trial_ledger.cli.sending import send_file
+    from trial_ledger.client.destination import resolve
+    from trial_ledger.schemas.base import parse
+    from trial_ledger.schemas.files import ImportOptions
+    from trial_ledger.schemas.trials import InProject
+
+    parse(InProject, {"project": project})
+    options, destination = parse(ImportOptions, _stated(context, ImportOptions)), resolve(url)
+    imported = _read(file, options)
+    if not as_json:
+        print(reading_text(imported.reading), end="\n\n", flush=True)
+    result = send_file(imported, options, project, destination)
+    typer.echo(
+        result.model_dump_json(indent=2).encode() if as_json else import_text(result, destination.name)
+    )
 
 
 def _stated(context: typer.Context, model: "type[ReadOptions]") -> dict[str, Any]:
@@ -116,8 +162,10 @@ def _stated(context: typer.Context, model: "type[ReadOptions]") -> dict[str, Any
 def _read(file: Path, options: "ReadOptions") -> "ImportedFile":
     from trial_ledger.importers import read_trials
     from trial_ledger.importers.grid import require_unpacked_size
+    from trial_ledger.render.words import harmless
 
     if str(file) == "-":
         return read_trials(sys.stdin.buffer.read(limits.UNPACKED_UPLOAD_BYTES + 1), "standard input", options)
     require_unpacked_size(file.stat().st_size)
-    return read_trials(file.read_bytes(), file.name, options)
+    with spinner(f"Reading {harmless(file.name)}"):
+        return read_trials(file.read_bytes(), file.name, options)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from trial_ledger.cli import calc, demo, files, serve, tokens
+from trial_ledger.cli import calc, demo, files, report, serve, tokens
 from trial_ledger.errors import LedgerError
 
 REFUSED = 2
@@ -19,6 +19,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(files.check)
+app.command("import")(files.import_)
+app.command()(report.report)
 app.command()(demo.demo)
 app.command()(serve.serve)
 app.command(context_settings=calc.SETTINGS)(calc.calc)

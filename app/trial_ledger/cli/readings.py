@@ -1,8 +1,8 @@
-"""How a file was read, for a terminal."""
+"""How a file was read and what its import added, for a terminal."""
 
 from trial_ledger.render import terminal
 from trial_ledger.render.words import counted, harmless, short
-from trial_ledger.schemas.files import Reading
+from trial_ledger.schemas.files import ImportResult, Reading
 
 FORMATS = {
     "csv": "Delimited text",
@@ -44,6 +44,16 @@ def reading_text(reading: Reading) -> str:
     rows += [("Note", note) for note in reading.notes]
     lines = terminal.labelled([(label, harmless(text), "") for label, text in rows], len("Frequency"), 0)
     return "\n".join([f"How {harmless(reading.file)} was read", *lines])
+
+
+def import_text(result: ImportResult, destination: str) -> str:
+    had = f" The ledger already had {result.repeats:,} of the file's trials." if result.repeats else ""
+    total = counted(result.receipt.project_trials, "trial")
+    lines = [
+        f"Recorded {counted(result.new, 'new trial')} in family '{result.family}'.{had}",
+        f"Project '{result.project}' at {destination} now counts {total}.",
+    ]
+    return "\n".join(map(harmless, lines))
 
 
 def _trials(reading: Reading) -> str:

@@ -39,11 +39,9 @@ def import_file(
     """Records what `trial-ledger import` would. Importing a file again adds no trial. Where a refusal
     names an option, such as `--date-order`, it is the parameter `date_order` here."""
     imported = read_trials(file.file.read(), file.filename or "upload", options)
-    receipts = [
-        outcome.receipt
-        for batch in imports.checked_batches(imported, options)
-        for outcome in recording.record_trials(call.database, call.project, batch, call.caller.name).results
-        if outcome.receipt
-    ]
-    result = imports.result_of(imported, options, receipts)
+    result = imports.record_file(
+        imported,
+        options,
+        lambda batch: recording.record_trials(call.database, call.project, batch, call.caller.name).results,
+    )
     return answer(result, 201 if result.new else 200)
