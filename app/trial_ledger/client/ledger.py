@@ -3,17 +3,19 @@
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack
 
 from trial_ledger.client.logbook import Logbook
-from trial_ledger.errors import InvalidInput
+from trial_ledger.errors import InvalidInput, LedgerError
 
 if TYPE_CHECKING:
+    from trial_ledger.client.scenarios import Backtest, Design, RunOptions
     from trial_ledger.client.transport import Transport
     from trial_ledger.schemas.audit import Verification
     from trial_ledger.schemas.listing import Trial, TrialDetail
     from trial_ledger.schemas.records import RecordIn
     from trial_ledger.schemas.report import Report, ReportOptions
+    from trial_ledger.schemas.scenarios import ScenarioRun
     from trial_ledger.schemas.trials import Receipt
 
 Result = TypeVar("Result")
@@ -123,6 +125,49 @@ class Ledger(Logbook):
         """Append dated returns that a selection earned after it was frozen. Takes `timestamps`, `benchmark`."""
         named = selection if isinstance(selection, str) else selection.id
         return self._record("LiveReturnsIn", selection=named, returns=returns, **fields)
+
+    def simulate(
+        self,
+        strategy: "Backtest",
+        prices: Any,
+        family: str | None = None,
+        *,
+        method: Literal["bootstrap", "permutation"] = "bootstrap",
+        block: float | None = None,
+        **options: Unpack["RunOptions"],
+    ) -> "ScenarioRun":
+        """Run `strategy(prices)` on resampled histories, for its range of outcomes. They are not trials.
+
+        It returns its returns or its annualised Sharpe. Options: count, seed, executor, progress,
+        periods_per_year, note.
+        """
+        return self._scenarios(strategy, prices, family, ("strategy", method, block), options)
+
+    def test_search(
+        self, search: "Backtest", prices: Any, family: str | None = None, **options: Unpack["RunOptions"]
+    ) -> "ScenarioRun":
+        """Run the whole `search(prices)` on shuffled histories, for a p-value that holds for any optimiser.
+
+        It returns its best Sharpe, or its trials' returns. What it logs on the real prices counts, and what
+        it logs on the others does not. The options are those of `simulate`.
+        """
+        return self._scenarios(search, prices, family, ("search", "permutation", None), options)
+
+    def _scenarios(
+        self, backtest: "Backtest", prices: Any, family: str | None, design: "Design", options: "RunOptions"
+    ) -> "ScenarioRun":
+        from trial_ledger.client.scenarios import run
+        from trial_ledger.reporting.rules.scenarios import scenario_run
+
+        options.setdefault("periods_per_year", self._defaults.get("periods_per_year"))
+        request = run(backtest, prices, family or self._defaults["family"], *design, **options)
+        result = scenario_run(vars(request))
+        try:
+            self.record(request)
+        except LedgerError as error:
+            error.add_note(f"The run was not recorded. {result.summary}")
+            raise
+        return result
 
     def export(self, path: str | PathLike[str]) -> Path:
         """Write the whole project as JSON Lines, which `trial-ledger verify` checks with no server."""

@@ -24,6 +24,8 @@ from trial_ledger.schemas.scenarios import ScenariosIn
 
 Backtest = Callable[[Any], Any]
 """From prices to an annualised Sharpe, to returns, or to a table of returns whose best column counts."""
+Subject = Literal["strategy", "search"]
+Design = tuple[Subject, Method, float | None]
 _Outcome = tuple[float | None, str | None]
 
 _MOST_IN_FLIGHT = 512
@@ -56,7 +58,7 @@ def run(
     backtest: Backtest,
     prices: Any,
     family: str,
-    subject: Literal["strategy", "search"],
+    subject: Subject,
     method: Method,
     block: float | None,
     **options: Unpack[RunOptions],
@@ -90,7 +92,7 @@ def run(
         problem = f"The {subject} raised on {len(errors):,} of {count:,} histories, first on {errors[0]}"
         if len(errors) == count:
             raise InvalidInput(f"{problem}. No run was recorded: mend it and run it again.")
-        warnings.warn(f"{problem}. They count against the result.", stacklevel=3)
+        warnings.warn(f"{problem}. They count against the result.", stacklevel=4)
     sharpes = [sharpe for sharpe, _ in outcomes]
     return parse(ScenariosIn, {**stated, "block": task.block, "observed": observed, "sharpes": sharpes})
 
