@@ -148,3 +148,8 @@ def test_upload_from_swagger_ui(page, shared_server):
         route.get_by_role("button", name="Execute").click()
     assert caught.value.status == 201
     assert (caught.value.json()["new"], caught.value.json()["reading"]["periods_per_year"]) == (7, 52)
+
+
+def test_a_negative_sharpe_keeps_its_sign_where_the_output_is_ascii(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert " -0.35 " in run_cli("check", SAMPLES / "weekly_returns.xlsx").stdout

@@ -137,20 +137,16 @@ def import_(
     """
     from trial_ledger.cli.readings import import_text, reading_text
     from trial_ledger.cli.sending import send_file
-    from trial_ledger.client.destination import resolve
+    from trial_ledger.client.ledger import Ledger
     from trial_ledger.schemas.base import parse
     from trial_ledger.schemas.files import ImportOptions
-    from trial_ledger.schemas.trials import InProject
 
-    parse(InProject, {"project": project})
-    options, destination = parse(ImportOptions, _stated(context, ImportOptions)), resolve(url)
+    options, ledger = parse(ImportOptions, _stated(context, ImportOptions)), Ledger(project, url)
     imported = _read(file, options)
     if not as_json:
         print(reading_text(imported.reading), end="\n\n", flush=True)
-    result = send_file(imported, options, project, destination)
-    typer.echo(
-        result.model_dump_json(indent=2).encode() if as_json else import_text(result, destination.name)
-    )
+    result = send_file(imported, options, ledger)
+    typer.echo(result.model_dump_json(indent=2).encode() if as_json else import_text(result, ledger.url))
 
 
 def _stated(context: typer.Context, model: "type[ReadOptions]") -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The trial-ledger command. Each command imports what it needs when it runs, so that all start quickly."""
 
+import codecs
 import io
 import sys
 
@@ -27,10 +28,19 @@ app.command(context_settings=calc.SETTINGS)(calc.calc)
 app.add_typer(tokens.app, name="token")
 
 
+def _plainer(error: UnicodeError) -> tuple[str, int]:
+    """Above all, a negative figure must keep its sign."""
+    assert isinstance(error, UnicodeEncodeError)
+    return {"−": "-", "–": "-", "×": "x", "≥": ">=", "≤": "<="}.get(
+        error.object[error.start], "?"
+    ), error.start + 1
+
+
 def main() -> None:
     # A pipe on Windows, or an ASCII locale, can't take every letter of a report.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        codecs.register_error("plainer", _plainer)
+        sys.stdout.reconfigure(errors="plainer")
     try:
         app()
     except (LedgerError, OSError) as error:

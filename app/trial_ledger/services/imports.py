@@ -7,7 +7,6 @@ from trial_ledger.errors import InvalidInput
 from trial_ledger.importers import ImportedFile
 from trial_ledger.schemas.files import Destination, ImportOptions, ImportResult
 from trial_ledger.schemas.trials import Outcome
-from trial_ledger.services.counting import new_id
 from trial_ledger.services.intake import draft_trials
 
 # A batch holds the project's lock, and is one step of a progress bar.
@@ -22,8 +21,7 @@ def record_file(
 ) -> ImportResult:
     """Pass the trials to `send` in batches. A fault in any refuses the file before the first."""
     labels = options.model_dump(include=set(Destination.model_fields), exclude_none=True)
-    # With an id, a batch whose answer was lost can be sent again.
-    batches = list(_batches([trial | labels | {"id": new_id()} for trial in imported.trials]))
+    batches = list(_batches([trial | labels for trial in imported.trials]))
     for batch in batches:
         for trial, draft in zip(batch, draft_trials(batch), strict=True):
             if isinstance(draft, InvalidInput):
