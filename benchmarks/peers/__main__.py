@@ -9,7 +9,7 @@ from benchmarks.peers import client, figures, service
 WORKLOADS = {
     workload.__name__: workload
     for workload in (
-        *(service.http, service.start),
+        *(service.http, service.growth, service.start),
         *(client.log, client.imports, client.check),
         *(figures.pbo, figures.skill, figures.report),
     )

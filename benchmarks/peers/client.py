@@ -31,7 +31,7 @@ def log():
 
         with empty_database("SQLite") as url, Ledger("bench", url=url) as ledger:
             took = timed(sweep)
-            assert ledger.trials(sort="-seq", limit=1).trials[0].seq == count
+            assert ledger.trials(sort="-seq", limit=1)[0].seq == count
         return took / count
 
     def theirs(count=1000):

@@ -1,6 +1,7 @@
 """The service beside MLflow's, on the same kind of database."""
 
 import time
+from functools import partial
 
 import httpx
 import numpy as np
@@ -9,7 +10,7 @@ import psutil
 
 from benchmarks.peers.mlflow_server import MlflowServer, log_runs
 from benchmarks.peers.race import Result, race, timed
-from benchmarks.workloads import DATES, empty_database, trials
+from benchmarks.workloads import DATES, empty_database, noise, trials
 from tests.support import Server
 from trial_ledger import wire
 
@@ -51,8 +52,8 @@ def _recording(kind, server, mlflow):
     experiment = mlflow.create_experiment("writes")
     with project(server, "writes") as http:
         single, batched, theirs = race(
-            lambda: timed(post_singly, http, trials(500)) / 500,
-            lambda: timed(post_batches, http, trials(5000)) / 5000,
+            partial(_time_each, post_singly, http, 500),
+            partial(_time_each, post_batches, http, 5000),
             lambda: timed(log_runs, mlflow, experiment, np.linspace(0, 1, 60)) / 60,
         )
     yield Result(f"One trial a request, {kind}", "MLflow", single, theirs, 10, "trials")
@@ -76,6 +77,32 @@ def _top_hundred(server, mlflow):
         np.testing.assert_allclose(ours(), theirs())
         times = race(lambda: timed(ours), lambda: timed(theirs), rounds=21)
     return Result("Top 100 of 2,000, Postgres", "MLflow", *times, 10)
+
+
+def growth():
+    """Appending to a project of a million trials, beside appending to an empty one."""
+    summary = {"family": "sma", "observations": 1260, "periods_per_year": 252}
+    for kind in ("SQLite", "Postgres"):
+        with (
+            empty_database(kind) as large_store,
+            empty_database(kind) as empty_store,
+            Server(large_store) as large_server,
+            Server(empty_store) as empty_server,
+            project(large_server, "p") as large,
+            project(empty_server, "p") as empty,
+        ):
+            for sharpes in 45 * noise(100, 10_000):
+                post_batches(large, [{**summary, "sharpe": sharpe} for sharpe in sharpes.tolist()])
+            for work, post, count in (
+                ("One trial a request", post_singly, 300),
+                ("Batches", post_batches, 2000),
+            ):
+                laps = [partial(_time_each, post, http, count) for http in (large, empty)]
+                yield Result(f"{work} after a million, {kind}", "empty", *race(*laps, rounds=9), 1, "trials")
+
+
+def _time_each(post, http, count):
+    return timed(post, http, trials(count)) / count
 
 
 def start():

@@ -1,0 +1,1 @@
+"""Every feature through every interface, at every size: time and peak memory. Linux only."""
