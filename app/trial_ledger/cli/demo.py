@@ -62,7 +62,7 @@ def demo(
 
 def _tell_stories(services: "Services") -> dict[str, str]:
     """Returns each story's page."""
-    from trial_ledger.render.summary import outcome_of
+    from trial_ledger.render.summary import summarise
     from trial_ledger.schemas.report import ReportOptions
     from trial_ledger.services.demo import STORIES, tell
 
@@ -70,7 +70,7 @@ def _tell_stories(services: "Services") -> dict[str, str]:
     for story, blurb in STORIES.items():
         with spinner(f"Running {story}"):
             tell(services, story)
-            verdict, _ = outcome_of(services.reports.project(story, ReportOptions()).overall)
+            verdict = summarise(services.reports.project(story, ReportOptions())).headline
             pages[story] = services.reports.page(story, ReportOptions())
         print(f"{story}: {verdict}\n  {blurb}")
     return pages

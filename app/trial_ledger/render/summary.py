@@ -55,6 +55,8 @@ def in_focus(report: Report | FamilyReport, family: str | None = None) -> Family
     """The figures that lead the report: those of `family` if one was asked for, else of all trials."""
     if isinstance(report, FamilyReport):
         return report
+    if family is None and report.options:
+        family = report.options.family
     return next((each for each in report.families if each.family == family), report.overall)
 
 
@@ -62,9 +64,9 @@ def judged_word(family: FamilyReport) -> str:
     return "Candidate" if family.candidate else "Best"
 
 
-def outcome_of(family: FamilyReport, doubted: bool = False) -> tuple[str, Tone]:
+def outcome_of(report: Report | FamilyReport, family: FamilyReport) -> tuple[str, Tone]:
     """The verdict in a few words. Beside any caution it is never an all-clear."""
-    if family.verdict.outcome == "beats_luck" and (doubted or any(_cautions(family))):
+    if family.verdict.outcome == "beats_luck" and any(_cautions(report, family)):
         return "Beats luck, with cautions", "caution"
     return OUTCOMES[family.verdict.outcome]
 
@@ -75,8 +77,8 @@ def trial_name(trial: "NamedTrial | Trial") -> str:
 
 def summarise(report: Report | FamilyReport, family: str | None = None) -> Summary:
     focus = in_focus(report, family)
-    cautions = [words.harmless(each) for each in (*_wider_cautions(report, focus), *_cautions(focus))]
-    headline, tone = outcome_of(focus, bool(cautions))
+    cautions = [words.harmless(each) for each in _cautions(report, focus)]
+    headline, tone = outcome_of(report, focus)
     return Summary(
         title=words.short(report.project if isinstance(report, Report) else focus.family, 120),
         scope=_scope(report, focus),
@@ -102,11 +104,14 @@ def _scope(report: Report | FamilyReport, focus: FamilyReport) -> str:
     return trials
 
 
-def _wider_cautions(report: Report | FamilyReport, focus: FamilyReport) -> Iterator[str]:
-    if isinstance(report, FamilyReport) or focus.verdict.outcome != "beats_luck":
-        return
+def _wider_cautions(report: Report, focus: FamilyReport) -> Iterator[str]:
+    """Against a pass that leaves out trials which ran elsewhere."""
+    trial, judged = focus.candidate or focus.best, report.overall.candidate or report.overall.best
+    bar = report.verdict.luck_sharpe
     if report.verdict.outcome != "beats_luck":
-        yield f"It does not pass once the project's other families count. {report.verdict.summary}"
+        yield f"The project as a whole does not pass. {report.verdict.summary}"
+    elif trial and judged and bar and trial.id != judged.id and trial.sharpe < bar:
+        yield f"It passes alone, but not the bar of {words.sharpe(bar)} that all the project's trials set."
     for dataset in report.datasets:
         if elsewhere := dataset.all_trials - dataset.trials:
             yield (
@@ -116,7 +121,9 @@ def _wider_cautions(report: Report | FamilyReport, focus: FamilyReport) -> Itera
             break
 
 
-def _cautions(focus: FamilyReport) -> Iterator[str]:
+def _cautions(report: Report | FamilyReport, focus: FamilyReport) -> Iterator[str]:
+    if isinstance(report, Report) and focus.verdict.outcome == "beats_luck":
+        yield from _wider_cautions(report, focus)
     if broken := [f"“{rule.title}”" for rule in focus.rules if rule.status == "broken"]:
         yield f"Breaks {len(broken)} of the six rules: {', '.join(broken)}."
     if focus.holdout and focus.holdout.sharpe is not None and focus.holdout.sharpe <= 0:
@@ -126,15 +133,20 @@ def _cautions(focus: FamilyReport) -> Iterator[str]:
     yield from focus.warnings
 
 
+def typical_luck(family: FamilyReport) -> float | None:
+    """The best Sharpe that luck gives: by the verdict's own test where there was one."""
+    median = family.verdict.luck_median_sharpe
+    return family.expected_max_sharpe if median is None else median
+
+
 def _sharpes(focus: FamilyReport) -> list[Row]:
     trial, verdict, winner = focus.candidate or focus.best, focus.verdict, focus.winner
     label = "Candidate's Sharpe" if focus.candidate else "Best Sharpe"
-    judged = words.counted(verdict.trials_judged, "trial")
+    judged, luck = words.counted(verdict.trials_judged, "trial"), typical_luck(focus)
     if verdict.luck_median_sharpe is not None and verdict.luck_sharpe is not None:
-        luck, bar = verdict.luck_median_sharpe, words.sharpe(verdict.luck_sharpe)
+        bar = words.sharpe(verdict.luck_sharpe)
         luck_note = f"Typical best of {judged} with no skill. The bar to beat is {bar}."
     else:
-        luck = focus.expected_max_sharpe
         luck_note = (
             "Not known." if luck is None else "Expected best of as many independent, worthless trials."
         )

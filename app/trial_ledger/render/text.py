@@ -17,11 +17,11 @@ from trial_ledger.schemas.report import FamilyReport, Report
 LISTED_FAMILIES = 25
 
 
-def report_text(report: Report | FamilyReport, family: str | None = None) -> str:
-    """The whole report, led by `family` if one was asked for. It holds no escape sequence and no markup."""
-    focus = in_focus(report, family)
+def report_text(report: Report | FamilyReport) -> str:
+    """The whole report, with no escape sequence and no markup."""
+    focus = in_focus(report)
     sections = [
-        _first_screen(summarise(report, family)),
+        _first_screen(summarise(report)),
         _rules(focus),
         _out_of_sample(focus),
         _figures(focus),
@@ -81,10 +81,10 @@ def _families(report: Report) -> Iterator[str]:
         [
             words.short(family.family, 36),
             f"{family.trials:,}",
-            words.sharpe(family.best and family.best.sharpe),
-            words.sharpe(family.winner and family.winner.estimate),
+            words.sharpe(family.best.sharpe if family.best else None),
+            words.sharpe(family.winner.estimate if family.winner else None),
             words.p_value(family.verdict.p_value),
-            outcome_of(family)[0],
+            outcome_of(report, family)[0],
         ]
         for family in ranked_families(report)[:LISTED_FAMILIES]
     ]

@@ -52,7 +52,8 @@ def overview(services: Services, project: str, family: str | None, number: int) 
 def trials(database: Database, project: str, query: TrialQuery) -> str:
     found = listing.list_trials(database, project, query)
     families = family_names(database, project, SUGGESTED_FAMILIES)
-    return fill("trials.html", project=project, query=query, found=found, families=families)
+    chosen = query.model_dump(exclude={"cursor"}, exclude_none=True)
+    return fill("trials.html", project=project, query=query, chosen=chosen, found=found, families=families)
 
 
 def trial(database: Database, project: str, id: str) -> str:

@@ -43,7 +43,7 @@ def tell(services: Services, story: str) -> None:
     run, seed = {
         "overfit-grid": (_overfit_grid, 42),
         "adaptive-search": (_adaptive_search, 56),
-        "real-edge": (_real_edge, 5),
+        "real-edge": (_real_edge, 11),
     }[story]
     run(_Project(services, story), default_rng(seed))
 

@@ -132,7 +132,7 @@ class _Pool:
                     yield self._noted(entry)
 
     def _noted(self, entry: Entry) -> Entry:
-        self._holders.update(dict.fromkeys(series_of(entry), entry["project"]))
+        self._holders.update(dict.fromkeys(series_of(entry), str(entry["project"])))
         return entry
 
     def read_series(self, digests: Iterable[str]) -> Iterator[tuple[str, bytes]]:

@@ -101,7 +101,7 @@ def dates(low: float, high: float) -> Scale:
     first, last = (EPOCH + timedelta(seconds=each) for each in (low, high))
     if step := next((each for each in SECOND_STEPS if (high - low) / each < MOST_TICKS - 2), None):
         form = "%d %b" if step >= 86_400 else "%H:%M" if step >= 60 else "%H:%M:%S"
-        marks = range(math.ceil(low / step) * step, int(high) + 1, step)
+        marks = range(math.ceil(low / step) * step, math.floor(high) + 1, step)
         return Scale(low, high, [(mark, f"{EPOCH + timedelta(seconds=mark):{form}}") for mark in marks])
     start, end = (each.year * 12 + each.month - 1 for each in (first, last))
     step = next(each for each in MONTH_STEPS if (end - start) / each < MOST_TICKS - 0.5)

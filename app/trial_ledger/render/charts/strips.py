@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from trial_ledger.render.charts import scales
-from trial_ledger.render.summary import Gauge
+from trial_ledger.render.summary import Gauge, typical_luck
 from trial_ledger.schemas.report import FamilyReport
 from trial_ledger.schemas.rules import Selection
 
@@ -37,13 +37,13 @@ def sharpes(family: FamilyReport) -> list[Markup | None]:
     trial, winner, bar = family.candidate or family.best, family.winner, family.verdict.luck_sharpe
     if trial is None:
         return [None] * 3
-    luck = family.expected_max_sharpe if bar is None else family.verdict.luck_median_sharpe
+    luck = typical_luck(family)
     ends = [0, trial.sharpe, luck or 0, bar or 0, *((winner.low, winner.high) if winner else ())]
     scale = scales.linear(ends, 0.02)
     strips = [
         Strip(scale).band(0, trial.sharpe, "solid trial"),
         None if luck is None else Strip(scale).band(0, bar or luck, "pale luck").band(0, luck, "solid luck"),
-        winner and Strip(scale).band(winner.low, winner.high, "pale trial"),
+        Strip(scale).band(winner.low, winner.high, "pale trial") if winner else None,
     ]
     for strip in filter(None, strips):
         strip.post(0, "axis")

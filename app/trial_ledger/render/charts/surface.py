@@ -37,7 +37,7 @@ def surface(data: Surface | None, family: FamilyReport) -> Plot:
 
 def _labels(axis: Axis) -> list[str]:
     if axis.numeric:
-        return [label if label == "none" else _number(label) for label in axis.labels]
+        return [label.replace("-", "−") for label in _rounded(axis.labels)]
     return [words.short(label, _room(label)) for label in axis.labels]
 
 
@@ -46,8 +46,16 @@ def _room(label: str) -> int:
     return LABEL_CELLS if 3 * wide < len(label) else WIDE_LABEL_CELLS
 
 
-def _number(label: str) -> str:
-    return (label if label.lstrip("-").isdigit() else f"{float(label):.4g}").replace("-", "−")
+def _rounded(labels: list[str]) -> list[str]:
+    """A random search's values, in the shortest form that still tells them apart."""
+    if max(map(len, labels)) <= UPRIGHT_CELLS:
+        return labels
+    forms = [
+        [label if label == "none" else format(float(label), form) for label in labels]
+        for form in (".0f", ".1f", ".2f", ".3f", ".2g", ".3g", ".4g")
+    ]
+    distinct = [form for form in forms if len(set(form)) == len(set(labels))]
+    return min([labels, *distinct], key=lambda form: max(map(len, form)))
 
 
 def _profile(data: Surface, x: scales.Scale, frame: str, pooled: bool, judged: str) -> Plot:
