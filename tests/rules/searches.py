@@ -19,6 +19,16 @@ def momentum(prices, lag=1):
     return np.sign(returns[:-lag]) * returns[lag:]
 
 
+def logged(ledger, prices, lag):
+    returns = momentum(prices, lag)
+    ledger.log(params={"lag": lag}, returns=returns)
+    return returns.mean() / returns.std() * np.sqrt(252)
+
+
+def sweep(ledger, prices):
+    return max(logged(ledger, prices, lag) for lag in (1, 2, 3))
+
+
 def climb(prices):
     """Adds each lagged signal to its leader, long or short, and keeps what helps. Gives the best Sharpe."""
     returns = np.diff(prices) / prices[:-1]

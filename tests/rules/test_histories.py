@@ -63,7 +63,8 @@ def test_every_layout_of_several_assets_gives_the_same_history():
         np.testing.assert_array_equal(one(layout), pd.concat(expected, axis=1))
     closes = pd.DataFrame({asset: frame.Close for asset, frame in assets.items()})
     for layout in (closes, closes.to_numpy(), pl.DataFrame(closes.to_dict("list"))):
-        assert type(made := one(layout)) is type(layout)
+        made = one(layout)
+        assert type(made) is type(layout)
         np.testing.assert_array_equal(np.asarray(made).T, [frame.Close for frame in expected.values()])
     pd.testing.assert_series_equal(one(assets["SPY"].Close), expected["SPY"].Close)
     np.testing.assert_array_equal(one(closes.SPY.tolist()), expected["SPY"].Close)

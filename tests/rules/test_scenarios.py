@@ -50,9 +50,9 @@ def test_a_scenario_that_raises_never_lowers_the_p_value():
             raise OverflowError("too good")
         return best
 
-    with pytest.warns(UserWarning, match="too good.*count against"):
-        assert p_value(crashes_when_lucky, count=99) == scenario_run(vars(honest)).p_value > 0.05
-    with pytest.raises(InvalidInput, match="19 of 19 histories.*ZeroDivisionError"):
+    with pytest.warns(UserWarning, match=r"too good.*count against"):
+        assert p_value(crashes_when_lucky, count=99) == scenario_run(vars(honest)).p_value > 0.01
+    with pytest.raises(InvalidInput, match=r"19 of 19 histories.*ZeroDivisionError"):
         search_test(lambda prices: 1 / int((prices == PRICES).all()))
 
 

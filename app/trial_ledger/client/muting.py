@@ -1,7 +1,7 @@
 """Keeps backtests on simulated histories out of the ledger, in the threads and processes that they start too.
 
-A real trial must never be lost to this. So whatever was running before a scenario began is left alone,
-and nothing stays muted after it ends.
+Other threads, and the worker processes that were there before, are left alone. Nothing stays muted once
+its scenario has ended.
 """
 
 import hashlib
@@ -11,42 +11,35 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, wraps
 from pathlib import Path
-from typing import NamedTuple
 
 
-class _Bystanders(NamedTuple):
-    threads: frozenset[threading.Thread]
-    children: frozenset[int | None]
+@dataclass(eq=False)
+class _Scenario:
+    threads: set[threading.Thread]  # its own, and those that they started
+    spared: set[int | None]  # child processes that do other work
 
 
-class _Running:
-    """The scenarios that run in this process, each known by its bystanders."""
-
-    def __init__(self) -> None:
-        self.lock, self.scenarios = threading.Lock(), list[_Bystanders]()
-
-    def publish(self) -> None:
-        """While any runs, a file tells child processes so, and lists those that it does not concern."""
-        marker = _marker(os.getpid())
-        if not self.scenarios:
-            marker.unlink(missing_ok=True)
-            return
-        spared = frozenset.intersection(*(each.children for each in self.scenarios))
-        draft = marker.with_suffix(".new")
-        draft.write_text(" ".join(map(str, spared)))
-        draft.replace(marker)
-
-
-_inside: ContextVar[int | None] = ContextVar("scenario_process", default=None)
+_scenarios: dict[int, tuple[_Scenario, ...]] = {}
+"""Those that are running, by process id, so that a fork starts with none."""
+_locks: dict[int, threading.Lock] = {}
 
 
 @cache
-def _running(_pid: int) -> _Running:
-    """By process id, so that a fork starts with none."""
-    return _Running()
+def _follow_threads() -> None:
+    """A thread inherits no context and does not know who started it, so its start has to be wrapped."""
+    start = threading.Thread.start
+
+    @wraps(start)
+    def followed(thread: threading.Thread) -> None:
+        for scenario in _scenarios.get(os.getpid(), ()):
+            if threading.current_thread() in scenario.threads:
+                scenario.threads.add(thread)
+        start(thread)
+
+    threading.Thread.start = followed  # type: ignore[method-assign, assignment]
 
 
 @cache
@@ -56,30 +49,38 @@ def _marker(pid: int) -> Path:
     return Path(tempfile.gettempdir(), f"trial-ledger-scenario-{key}-{pid}")
 
 
+def _update(scenario: _Scenario, *, runs: bool) -> None:
+    """While any scenario runs, a file tells child processes so, and lists those that are spared."""
+    pid = os.getpid()
+    with _locks.setdefault(pid, threading.Lock()):
+        others = tuple(each for each in _scenarios.get(pid, ()) if each is not scenario)
+        running = _scenarios[pid] = (*others, scenario) if runs else others
+        if not running:
+            _marker(pid).unlink(missing_ok=True)
+            return
+        draft = _marker(pid).with_suffix(".new")
+        draft.write_text(" ".join(map(str, set.intersection(*(each.spared for each in running)))))
+        draft.replace(_marker(pid))
+
+
 @contextmanager
 def muted() -> Iterator[None]:
+    _follow_threads()
     # joblib keeps its workers between calls, so the scenario may well use older ones.
-    children = [child.pid for child in multiprocessing.active_children() if "Loky" not in child.name]
-    bystanders = _Bystanders(frozenset(threading.enumerate()), frozenset(children))
-    running, token = _running(os.getpid()), _inside.set(os.getpid())
+    spared = {child.pid for child in multiprocessing.active_children() if "Loky" not in child.name}
+    scenario = _Scenario({threading.current_thread()}, spared)
     try:
-        with running.lock:
-            running.scenarios.append(bystanders)
-            running.publish()
+        _update(scenario, runs=True)
         yield
     finally:
-        _inside.reset(token)
-        with running.lock:
-            running.scenarios.remove(bystanders)
-            running.publish()
+        _update(scenario, runs=False)
 
 
 def is_muted() -> bool:
     """Whether the caller works for a scenario, so that its backtests are no trials."""
     pid = os.getpid()
-    if scenarios := tuple(_running(pid).scenarios):
-        thread = threading.current_thread()
-        return _inside.get() == pid or any(thread not in each.threads for each in scenarios)
+    if running := _scenarios.get(pid):
+        return any(threading.current_thread() in scenario.threads for scenario in running)
     if (parent := multiprocessing.parent_process()) is None:
         return False
     try:

@@ -34,6 +34,7 @@ class HistoriesIn(Request):
     """Prices from which to make other histories."""
 
     prices: dict[Label, Equity] = Field(
+        fail_fast=True,
         min_length=1,
         description="Columns of equal length, oldest first: one for each asset, or `open`, `high`, `low`, "
         "`close` and `volume`. With several assets, name them as in `SPY close`.",

@@ -77,6 +77,14 @@ def _tested(family: Family, looks: Indices) -> int | None:
     return int(looks[trials.sharpe[looks].argmax()])
 
 
+def _label(family: Family, trial: int) -> str:
+    params = family.trials.params
+    if trial == family.subject:
+        return "The judged trial"
+    rerun = params[trial] and params[trial] == params[family.subject]
+    return "A run of the judged trial's parameters" if rerun else "The best trial that looked"
+
+
 def _measure(found: Holdout, family: Family, context: Context, trial: int) -> list[str]:
     """Fills in the figures, and says them."""
     # Read again on its own: the family's rows may sum periods from both sides of the start.
@@ -87,7 +95,7 @@ def _measure(found: Holdout, family: Family, context: Context, trial: int) -> li
         Sample.of(returns[part & ~np.isnan(returns)], own.periods_per_year) for part in (~inside, inside)
     )
     found.trial, found.in_sample_sharpe = family.trials.id[trial], before.sharpe if before else None
-    label = f"Trial {family.trials.name[trial] or found.trial!r}"
+    label = _label(family, trial)
     if within is None or within.periods < FEWEST_PERIODS:
         return [
             f"{label} has no figure in it: that takes {FEWEST_PERIODS} returns that vary. Log more of them."
@@ -99,7 +107,7 @@ def _measure(found: Holdout, family: Family, context: Context, trial: int) -> li
         sentence += f", against {before.sharpe:.2f} before it"
     if found.looks > 1:
         sentence += f". Corrected for the looks it is {found.corrected_sharpe:.2f}"
-    outcome = "beats luck" if found.p_value <= LEVEL else "is within luck"
+    outcome = "beats luck" if found.p_value <= LEVEL else "does not beat luck"
     if found.p_value <= LEVEL < within.p_value(found.looks + found.unplaced):
         outcome = "beats luck only if the undated trials never saw it"
     return [f"{sentence}, which {outcome} ({chance(found.p_value)})."]
