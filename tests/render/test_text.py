@@ -74,6 +74,14 @@ def test_a_report_on_one_family_leads_with_it(stocked):
         assert "The project as a whole does not pass" in shown
 
 
+def test_figures_that_an_adaptive_search_fools_say_so(report_of):
+    family = report_of("overfit-grid").overall
+    for search, caveats in (("fixed", 0), ("adaptive", 2)):
+        family.verdict.search = search
+        for shown in (flowing(str(family)), family._repr_html_()):
+            assert shown.count("flatter an adaptive search") == caveats
+
+
 def test_users_text_cannot_drive_a_terminal(report_of):
     text = report_text(report_of(ledgers.HOSTILE_PROJECT))
     assert "[red]" in text

@@ -12,6 +12,7 @@ from trial_ledger.schemas.rules import PlanKept, RuleCheck, Selection
 
 LISTED_DATASETS = 10
 LISTED_SELECTIONS = 10
+FLATTERED = "These assume a list fixed in advance, and flatter an adaptive search. Go by the verdict."
 SEARCHES = {
     "fixed": "The trials were chosen in advance.",
     "adaptive": "Earlier results steered later trials.",
@@ -34,6 +35,7 @@ K_SOURCES = {
 class Group(NamedTuple):
     title: str
     rows: list[Row]
+    note: str = ""
 
 
 def groups(family: FamilyReport) -> list[Group]:
@@ -47,7 +49,7 @@ def groups(family: FamilyReport) -> list[Group]:
             return Row(label, words.MISSING, reason(family, field))
         return Row(label, write(figure), note)
 
-    judged = judged_word(family).lower()
+    judged, caveat = judged_word(family).lower(), FLATTERED if family.verdict.search == "adaptive" else ""
     return [
         Group(f"The {judged} trial", rows(judged, "Sharpe", lambda trial: _trial(trial, family))),
         Group("The test", [*_test(family)]),
@@ -62,6 +64,7 @@ def groups(family: FamilyReport) -> list[Group]:
                 row("min_backtest_years_at_best", "MinBTL at its own Sharpe", _years, "History needed."),
                 *rows("haircuts", "Haircuts", _haircuts),
             ],
+            caveat,
         ),
         Group(
             "Robustness",
@@ -70,6 +73,7 @@ def groups(family: FamilyReport) -> list[Group]:
                 *rows("confidence_set", "As good as the best", _confidence_set),
                 *rows("plateau", "Neighbours", _plateau),
             ],
+            caveat,
         ),
         Group(
             "The optimum of the search",

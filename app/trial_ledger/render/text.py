@@ -71,6 +71,8 @@ def _figures(family: FamilyReport) -> Iterator[str]:
     sizes = max(len(row.label) for row in rows), max(len(row.value) for row in rows)
     for index, group in enumerate(found):
         yield f"\n{group.title}" if index else group.title
+        if group.note:
+            yield from terminal.wrapped(group.note)
         yield from terminal.labelled(group.rows, *sizes)
 
 

@@ -62,7 +62,8 @@ def backtest_length(data: BacktestLength | None, family: FamilyReport) -> Plot:
     canvas.line([here, (data.family_trials, needed)], "trial thin dashed")
     canvas.marker(*here, "trial")
     text = f"{words.counted(data.family_trials, 'trial')}, {words.amount(data.family_years)} years"
-    canvas.label_inwards(*here, text, "trial", dy=-6)
+    under = data.family_years < needed and y.at(data.family_years) > 0.2
+    canvas.label_inwards(*here, text, "trial", dy=14 if under else -6)
     if y.at(data.family_years) > 0.12 and y.at(data.years[-1]) > 0.15:
         canvas.label(x.high, 0, "Too short", "luck end", -8, -8)
     caption = (

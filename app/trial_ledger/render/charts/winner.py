@@ -107,4 +107,6 @@ def ranks(data: Ranks | None, family: FamilyReport) -> Plot:
         f"{words.percent(family.pbo.noise_mean)} when all trials are equally good. It loses money there "
         f"{words.percent(family.pbo.loss_probability)} of the time."
     )
+    if family.verdict.search == "adaptive":
+        caption += " This search saw both halves as it chose its trials, so the plot flatters it."
     return Plot(title, caption, canvas.draw(title))
