@@ -39,6 +39,11 @@ def private_folder(folder: Path) -> Path:
 @contextmanager
 def private_file(path: Path) -> Iterator[IO[bytes]]:
     """A new file for its owner alone. It takes the place of `path` once it is whole, or not at all."""
+    if path.exists() and not path.is_file():  # a pipe or a device, which must stay what it is
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
     draft = path.with_name(f".{os.urandom(8).hex()}.part")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -46,6 +51,10 @@ def private_file(path: Path) -> Iterator[IO[bytes]]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from trial_ledger.chain.signing import HEAD, Signer
 from trial_ledger.schemas import records
+from trial_ledger.schemas.scenarios import ScenariosIn
 from trial_ledger.services.archive import open_archive
 from trial_ledger.services.drafts import now
 from trial_ledger.services.export import export
@@ -57,6 +58,7 @@ def fill(services, project="momentum"):
         records.WithdrawalIn(trial="run-3", reason="It looked ahead"),
         records.MoveIn(trial="run-4", family="ema", reason="It used exponential averages"),
         records.BenchmarkIn(name="Index", returns=noise(98), timestamps=DAYS),
+        ScenariosIn(family="sma", subject="strategy", method="bootstrap", sharpes=[0.5, None, -0.2]),
         records.SelectionIn(id="choice", trial="run-1"),
         records.LiveReturnsIn(
             selection="choice", returns=[0.01, -0.02], timestamps=["2099-01-05", "2099-01-06"]

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from tests.audit.ledgers import as_line, check, forged
+from tests.audit.ledgers import DAYS, as_line, check, exported, forged
 from trial_ledger.chain.shapes import TYPES
 from trial_ledger.errors import InvalidInput
 from trial_ledger.schemas.listing import TrialQuery
@@ -18,6 +18,7 @@ from trial_ledger.services import audit, listing
 from trial_ledger.services.archive import open_archive
 from trial_ledger.services.export import trials_csv
 from trial_ledger.services.ledger import Services
+from trial_ledger.services.recording import record_trials
 from trial_ledger.services.restore import restore
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "300"))
@@ -85,7 +86,12 @@ def target(tmp_path_factory):
 
 
 @settings(max_examples=EXAMPLES // 2)
-@given(index=st.integers(0, 19), key=st.sampled_from(sorted(TYPES)), value=VALUES | st.just(ABSENT))
+@given(index=st.integers(0, 20), key=st.sampled_from(sorted(TYPES)), value=VALUES | st.just(ABSENT))
+@example(index=1, key="search", value="")
+@example(index=18, key="method", value=[])
+@example(index=18, key="sharpes", value=["x"])
+@example(index=18, key="sharpes", value=[])
+@example(index=19, key="predicted", value={})
 def test_whatever_a_signed_forgery_gets_past_the_verifier_can_be_restored_and_read(
     honest, target, index, key, value
 ):
@@ -105,3 +111,38 @@ def test_whatever_a_signed_forgery_gets_past_the_verifier_can_be_restored_and_re
         listing.list_trials(services.database, project, TrialQuery())
         b"".join(trials_csv(services, project))
         services.reports.project(project, ReportOptions())
+
+
+SERIES = st.sampled_from(
+    [[0.01, -0.02, 0.03], [0, -0.0, 0], [0.1] * 3, [-1, 1e9, 0], [1, 1, 1 + 1e-6], [0.5], []]
+)
+TRIALS = st.fixed_dictionaries(
+    {"family": st.sampled_from(["a", "\x85\u2028"])},
+    optional={
+        "returns": SERIES,
+        "equity": st.sampled_from([[1, 2, 0, 3], [5, 6, 4]]),
+        "benchmark": SERIES,
+        "timestamps": st.sampled_from([DAYS[:3], DAYS[2::-1], ["1000-01-01", "5000-01-01", "9998-01-01"]]),
+        "periods_per_year": st.sampled_from([252, 1e-3, 1e12]),
+        "status": st.sampled_from(["complete", "failed", "pruned", "flat", "constant", "ruined"]),
+        "sharpe": st.sampled_from([0, -1e6, 1.5]),
+        "observations": st.just(3),
+        "skew": st.sampled_from([0, -1e6]),
+        "kurtosis": st.sampled_from([-1e300, 3, 1e13]),
+        "risk_free_rate": st.sampled_from([0, -0.99]),
+        "ran_at": st.sampled_from(["0002-01-01", "2024-01-01T00:00:00.5+05:30"]),
+        "params": st.dictionaries(st.text(max_size=2), VALUES, max_size=2),
+        "name": st.text(max_size=2),
+    },
+)
+
+
+@settings(max_examples=EXAMPLES // 3)
+@given(trials=st.lists(TRIALS, min_size=5, max_size=10))
+@example(trials=[{"family": "a", "status": "failed", "kurtosis": -1.0}])
+@example(trials=[{"family": "a", "returns": [0, 0], "periods_per_year": 12, "skew": 1.0}])
+def test_nothing_that_a_ledger_records_is_called_a_forgery(target, trials):
+    services, project = target[0], uuid4().hex
+    if record_trials(services.database, project, trials * 2).recorded:
+        assert audit.verify(services, project).problem is None
+        assert check(exported(services, project)).problem is None

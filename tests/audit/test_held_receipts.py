@@ -26,7 +26,7 @@ def test_they_bear_out_an_honest_export(honest):
 def test_they_expose_a_chain_that_was_cut_or_rewritten_and_signed_again(honest):
     changes = {
         "cut": lambda entries: entries.__delitem__(slice(10, None)),
-        "rewritten at or before entry 20": lambda entries: entries[14].update(count=1),
+        "rewritten at or before entry 21": lambda entries: entries[14].update(count=1),
         "rewritten at or before entry 1:": lambda entries: entries[0].update(budget=10),
     }
     for named, change in changes.items():
@@ -70,4 +70,4 @@ def test_another_ledgers_project_of_the_same_name_passes_with_a_note(honest, tmp
         for data, receipts in ((honest.data, theirs), (exported(other), honest.receipts)):
             found = check(data, held=held(receipts))
             assert (found.ok, found.receipts) == (True, 0)
-            assert any(f"--receipt 20:{receipts[-1].hash}" in note for note in found.notes)
+            assert any(f"--receipt 21:{receipts[-1].hash}" in note for note in found.notes)

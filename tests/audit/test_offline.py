@@ -12,7 +12,7 @@ from trial_ledger.errors import InvalidInput
 from trial_ledger.services import remeasuring
 from trial_ledger.services.inspection import Claim
 
-ENTRIES = 20
+ENTRIES = 21
 EVERY_ENTRY = range(1, ENTRIES + 1)
 
 

@@ -35,7 +35,7 @@ def test_from_sqlite_to_postgres_and_back(honest, export_file, tmp_path, monkeyp
         for url in (postgres, f"sqlite:///{tmp_path / 'back.db'}"):
             with closing(Services(url)) as services:
                 assert restore(services, export_file).trials == TRIALS
-                assert audit.verify(services, "momentum", [f"20:{honest.receipts[-1].hash}"]).ok
+                assert audit.verify(services, "momentum", [f"21:{honest.receipts[-1].hash}"]).ok
                 assert (
                     services.reports.project("momentum", ReportOptions()).model_dump(exclude={"signature"})
                     == report

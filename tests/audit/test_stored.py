@@ -25,7 +25,7 @@ def tamper(services, statement):
 def test_an_honest_project_bears_out_its_receipts(api, services):
     receipts = [f"{receipt.seq}:{receipt.hash}" for receipt in fill(services)]
     found = api.get(VERIFY, params={"receipt": receipts[::5]}).json()
-    assert (found["ok"], found["trials"], found["receipts"], found["notes"]) == (True, TRIALS, 4, [])
+    assert (found["ok"], found["trials"], found["receipts"], found["notes"]) == (True, TRIALS, 5, [])
     assert found["public_key"] == api.get("/v1/key").json()["public_key"]
     assert "SEQ:HASH" in api.get(VERIFY, params={"receipt": "3"}).json()["detail"]
     assert api.get("/v1/projects/other/verify").status_code == 404
@@ -44,7 +44,7 @@ def test_each_change_is_named(api, services):
     )
     series_of_second = series_of_third.replace("3", "2")
     changes = [
-        (20, "edited", True, "UPDATE entries SET body = 'not JSON' WHERE seq = 20"),
+        (21, "edited", True, "UPDATE entries SET body = 'not JSON' WHERE seq = 21"),
         (19, "removed", True, "DELETE FROM entries WHERE seq = 19"),
         (15, "edited", True, "UPDATE entries SET body = replace(body, ':200', ':2') WHERE seq = 15"),
         (14, "'kind'", False, "UPDATE entries SET kind = 'plan' WHERE seq = 14"),
@@ -58,7 +58,8 @@ def test_each_change_is_named(api, services):
             3,
             "edited",
             True,
-            f"UPDATE series SET data = substr(data, 9) WHERE EXISTS ({series_of_third}) AND NOT EXISTS ({series_of_second})",
+            "UPDATE series SET data = substr(data, 9) "
+            f"WHERE EXISTS ({series_of_third}) AND NOT EXISTS ({series_of_second})",
         ),
         (2, "removed", True, "DELETE FROM series"),
     ]

@@ -66,7 +66,9 @@ class _Handler(logging.Handler):
             # Its message and its locals may quote a user's returns or parameters.
             frames = traceback.extract_tb(error.__traceback__)
             fields["error"] = type(error).__name__
-            fields["frames"] = [f"{'/'.join(PurePath(each.filename).parts[-2:])}:{each.lineno}" for each in frames]
+            fields["frames"] = [
+                f"{'/'.join(PurePath(each.filename).parts[-2:])}:{each.lineno}" for each in frames
+            ]
         log("error" if record.levelno >= logging.ERROR else "warning", "message", **fields)
 
 

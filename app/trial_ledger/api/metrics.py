@@ -16,7 +16,10 @@ class Metrics:
     def __init__(self) -> None:
         self._registry = CollectorRegistry()
         requests = Counter(
-            "trial_ledger_requests", "Requests answered.", ("method", "route", "status"), registry=self._registry
+            "trial_ledger_requests",
+            "Requests answered.",
+            ("method", "route", "status"),
+            registry=self._registry,
         )
         seconds = Histogram(
             "trial_ledger_request_seconds",

@@ -31,7 +31,9 @@ class Observer:
                 status = message["status"]
             elif status == UNAVAILABLE:
                 # Only this refusal is about the server. The others may quote what was sent.
-                cause = message["body"].decode(errors="replace").removeprefix('{"detail":"').removesuffix('"}')
+                cause = (
+                    message["body"].decode(errors="replace").removeprefix('{"detail":"').removesuffix('"}')
+                )
             await send(message)
 
         try:

@@ -86,7 +86,7 @@ def _require_free(host: str, port: int) -> None:
 
 @contextmanager
 def _shared_metrics(workers: int) -> Iterator[None]:
-    """Prometheus' client adds up the workers' figures through a folder, which it looks for as it is imported."""
+    """Prometheus' client adds up the workers' figures in a folder, which it looks for on import."""
     os.environ.pop(settings.METRICS_FOLDER, None)
     if workers == 1:
         yield

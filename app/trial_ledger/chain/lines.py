@@ -60,7 +60,7 @@ def read(text: bytes) -> Line | None:
         if type(fields) is not dict:
             return None
         if len(fields) == 2 and type(entry := fields.get("entry")) is str:
-            return Link(entry, hash) if type(hash := fields.get("hash")) is str else None
+            return Link(entry, fields["hash"]) if type(fields.get("hash")) is str else None
         return _read_other(fields)
     except ValueError:
         return None

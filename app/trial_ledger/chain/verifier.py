@@ -36,7 +36,7 @@ class Chain:
         self.unused: list[str] = []
         self.backtest: bytes | None = None
         """The newest entry's `identity.backtest`, if it is a trial that counts."""
-        # By id. For a trial that counts: a mark of its backtest, then its family. Packed, as there are millions.
+        # By id. For a trial that counts: a mark of its backtest, then its family, packed to save memory.
         self._known: dict[str, bytes] = {}
         self._selections: set[str] = set()
         self._moves: set[tuple[str, str]] = set()

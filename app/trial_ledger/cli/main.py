@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from trial_ledger.cli import calc, demo, files, report, serve, tokens
+from trial_ledger.cli import audit, calc, demo, files, report, serve, tokens
 from trial_ledger.errors import LedgerError
 
 REFUSED = 2
@@ -24,6 +24,10 @@ app.command("import")(files.import_)
 app.command()(report.report)
 app.command()(demo.demo)
 app.command()(serve.serve)
+app.command()(audit.export)
+app.command()(audit.verify)
+app.command()(audit.restore)
+app.command()(audit.key)
 app.command(context_settings=calc.SETTINGS)(calc.calc)
 app.add_typer(tokens.app, name="token")
 

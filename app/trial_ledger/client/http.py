@@ -118,14 +118,24 @@ class Http:
         return self._call(TrialDetail, "GET", _path(project, f"trials/{_segment(id)}"))
 
     def export(self, project: str) -> Iterator[bytes]:
-        with self._exchange("GET", _path(project, "export")) as response:
+        return self._download(_path(project, "export"))
+
+    def trials_csv(self, project: str) -> Iterator[bytes]:
+        return self._download(_path(project, "trials.csv"))
+
+    def _download(self, path: str) -> Iterator[bytes]:
+        with self._exchange("GET", path) as response:
             yield from response.iter_bytes()
 
-    def verify(self, project: str, receipts: Sequence[Receipt]) -> "Verification":
+    def verify(self, project: str, receipts: Sequence[str]) -> "Verification":
         from trial_ledger.schemas.audit import Verification
 
-        held = {"receipt": [f"{receipt.seq}:{receipt.hash}" for receipt in receipts]}
-        return self._call(Verification, "GET", _path(project, "verify"), params=held)
+        return self._call(Verification, "GET", _path(project, "verify"), params={"receipt": receipts})
+
+    def public_key(self) -> str:
+        from trial_ledger.schemas.audit import PublicKey
+
+        return self._call(PublicKey, "GET", "key").public_key
 
     def close(self) -> None:
         opened, self._opened = self._opened, None

@@ -1,6 +1,6 @@
 """Ledger: one project, to log trials to and to ask about them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack
@@ -42,6 +42,7 @@ class Ledger(Logbook):
         missing = self._outbox.remind()
         report = self._ask(lambda transport: transport.report(self.project, asked))
         if missing:
+            report.signature = None  # the ledger did not sign this warning
             for family in (report.overall, *report.families):
                 family.warnings = [*family.warnings, missing]
         return report
@@ -85,6 +86,20 @@ class Ledger(Logbook):
 
     def record(self, request: "RecordIn") -> "Receipt":
         """Append an entry other than a trial, after the trials logged so far. Sent twice, it is a retry."""
+        from trial_ledger.client.muting import is_muted
+        from trial_ledger.schemas.trials import Receipt
+
+        if is_muted():
+            # Within a scenario nothing is recorded, which a position of 0 shows.
+            return Receipt(
+                project=self.project,
+                kind=request.kind,
+                seq=0,
+                id="",
+                hash="",
+                recorded_at="",
+                project_trials=0,
+            )
         signed = request.model_copy(update={"author": request.author or self._defaults.get("author")})
         receipt = self._ask(lambda transport: transport.record(self.project, signed), self.timeout)
         self._outbox.courier.keep(receipt)
@@ -110,11 +125,11 @@ class Ledger(Logbook):
         return self._record("MoveIn", trial=trial, family=family, reason=reason)
 
     def set_benchmark(self, returns: Any = None, **fields: Any) -> "Receipt":
-        """What the project's trials must beat: dated `returns`, or an annual `risk_free_rate`. Takes `name`."""
+        """What the trials must beat: dated `returns`, or an annual `risk_free_rate`. Takes `name`."""
         return self._record("BenchmarkIn", returns=returns, **fields)
 
     def plan(self, hypothesis: str, **fields: Any) -> "Receipt":
-        """State the research before the trials: `budget`, `holdout_start`, and `family` unless it is for all."""
+        """State the research in advance: `budget`, `holdout_start`, and `family` unless it is for all."""
         return self._record("PlanIn", hypothesis=hypothesis, **fields)
 
     def select(self, trial: str, note: str | None = None) -> "Receipt":
@@ -122,7 +137,7 @@ class Ledger(Logbook):
         return self._record("SelectionIn", trial=trial, note=note)
 
     def add_live_returns(self, selection: "str | Receipt", returns: Any, **fields: Any) -> "Receipt":
-        """Append dated returns that a selection earned after it was frozen. Takes `timestamps`, `benchmark`."""
+        """Append dated returns that a selection earned since. Takes `timestamps` and `benchmark`."""
         named = selection if isinstance(selection, str) else selection.id
         return self._record("LiveReturnsIn", selection=named, returns=returns, **fields)
 
@@ -173,16 +188,23 @@ class Ledger(Logbook):
         """Write the whole project as JSON Lines, which `trial-ledger verify` checks with no server."""
         from trial_ledger.client.files import write_whole
 
-        self._ask(lambda transport: write_whole(Path(path), transport.export(self.project), durable=True))
+        self._ask(lambda transport: write_whole(Path(path), transport.export(self.project)))
         return Path(path)
 
+    def download(self, csv: bool = False) -> Iterator[bytes]:
+        """The export, or the trials as a table for a spreadsheet, a piece at a time."""
+        self._deliver()
+        self._outbox.remind()
+        transport = self._outbox.courier.transport
+        return transport.trials_csv(self.project) if csv else transport.export(self.project)
+
     def verify(self) -> "Verification":
-        """Check the chain, and that it still holds the newest receipt that this machine was given."""
+        """Check the chain, and that it still holds the receipts that this machine keeps."""
         from trial_ledger.client.receipts import held
 
         def check(transport: "Transport") -> "Verification":
-            receipt = held(self.project, self._home).get(self.url)
-            return transport.verify(self.project, [receipt] if receipt else [])
+            receipts = held(self.project, self._home).get(self.url, [])
+            return transport.verify(self.project, [f"{receipt.seq}:{receipt.hash}" for receipt in receipts])
 
         return self._ask(check)
 

@@ -22,7 +22,10 @@ def verification_text(found: Verification, pinned: bool, with_report: bool) -> s
     if with_report:
         rows["Report"] = "signed, and the entries give the same figures"
     subject = "export" if found.head else "report"
-    lines = [f"OK. The {subject} of {short(found.project or '')} is intact: {counted(found.trials, 'trial')}.", ""]
+    lines = [
+        f"OK. The {subject} of {short(found.project or '')} is intact: {counted(found.trials, 'trial')}.",
+        "",
+    ]
     lines += [f"  {label:9} {text}" for label, text in rows.items()]
     for note in found.notes:
         lines += ["", *wrapped(harmless(note))]

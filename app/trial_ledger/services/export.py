@@ -73,9 +73,9 @@ def trials_csv(services: Services, project: str) -> Iterator[bytes]:
     amended = amendments(database, project, last)
 
     def trials() -> Iterator[Entry]:
-        for kind, body, hash in reader.scan(database, project, last, "kind", "body", "hash"):
-            if kind == "trial":
-                yield as_it_stands(Stored(decode(body), hash), amended)
+        for row in reader.scan(database, project, last, "kind", "body", "hash"):
+            if row.kind == "trial":
+                yield as_it_stands(Stored(decode(row.body), row.hash), amended)
 
     return _chunks(spreadsheet.table(trials))
 

@@ -80,8 +80,8 @@ class Inspection:
     def require(self, claim: Claim, source: str) -> None:
         if claim.seq > self.chain.seq:
             raise Fault(
-                f"The chain was cut, or this is an older copy: it ends at entry {self.chain.seq}, and {source} "
-                f"is for entry {claim.seq}.",
+                f"The chain was cut, or this is an older copy: it ends at entry {self.chain.seq}, and "
+                f"{source} is for entry {claim.seq}.",
                 self.chain.seq + 1,
             )
         if self.hashes[claim.seq] != claim.hash:

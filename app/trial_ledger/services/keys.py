@@ -19,7 +19,7 @@ KEY_FILE = "signing-key.pem"
 def load_signer() -> Signer:
     """From TRIAL_LEDGER_SIGNING_KEY_FILE, else from the home folder, where the first call makes it."""
     if shared := settings.setting("SIGNING_KEY_FILE"):
-        # Never made, or a typo would give one replica a key of its own. Never echoed: it may be the key itself.
+        # Not made, or a typo would give a replica its own key. Not echoed: it may be the key itself.
         path, name = Path(shared).expanduser(), "The file that TRIAL_LEDGER_SIGNING_KEY_FILE names"
     else:
         path = settings.private_folder(settings.home()) / KEY_FILE

@@ -80,8 +80,10 @@ def pinned(key: str | None) -> str | None:
 
 
 def require_signature(purpose: str, document: Document, key: str | None, name: str) -> str:
+    if document.get("signature") is None:
+        raise Fault(f"The {name} has no signature: it was edited, or does not come straight from a ledger.")
     if (signer := signed_by(purpose, document)) is None:
-        raise Fault(f"The {name} was edited: its signature is missing or does not fit it.")
+        raise Fault(f"The {name} was edited: its signature does not fit it.")
     if key not in (None, signer):
         raise Fault(f"The {name} was signed with another key: {signer}, not {key}.")
     return signer
@@ -155,7 +157,8 @@ def _weigh(
             )
         else:
             notes.append(
-                f"This machine holds a receipt from {ledger} for a project of this name, and nothing ties it to "
-                f"this chain. If the export should cover it, pass --receipt {receipt.seq}:{receipt.hash}"
+                f"This machine holds a receipt from {ledger} for a project of this name, and nothing ties "
+                "it to this chain. If the export should cover it, pass "
+                f"--receipt {receipt.seq}:{receipt.hash}"
             )
     return notes[-1:]

@@ -20,7 +20,7 @@ TOLERANCE = 1e-6
 
 
 class Remeasurer:
-    """Works a batch at a time, so call `flush` at the end. `read_series` gives the series of earlier batches."""
+    """Works in batches, so call `flush` at the end. `read_series` gives the series of earlier ones."""
 
     def __init__(self, read_series: SeriesReader) -> None:
         self._read_series = read_series
@@ -47,7 +47,8 @@ class Remeasurer:
         trials = [entry for entry in entries if entry["kind"] == "trial"]
         measure(measured := [_pending(trial, series) for trial in trials])
         for trial, (fresh, _, _) in zip(trials, measured, strict=True):
-            for key in ("status", *MOMENTS):
+            # Returns that have no moments leave the skew and kurtosis as they were sent.
+            for key in ("status", *MOMENTS) if "sharpe" in fresh else ("status", "sharpe"):
                 if not agree(trial.get(key), fresh.get(key)):
                     raise Fault(
                         f"Entry {trial['seq']} was forged: its {key} is {trial.get(key)}, and its returns "
@@ -82,7 +83,7 @@ def _is_calendar(data: bytes) -> bool:
 
 
 def _pending(trial: Entry, series: dict[str, bytes]) -> Pending:
-    blank = {key: trial[key] for key in ("status", "periods_per_year") if key in trial}
+    blank: Entry = {key: trial[key] for key in ("status", "periods_per_year") if key in trial}
     returns = np.frombuffer(series[trial["returns"]])
     if "risk_free_rate" in trial and "periods_per_year" in trial:
         return Pending(blank, returns, trial["risk_free_rate"] / trial["periods_per_year"])

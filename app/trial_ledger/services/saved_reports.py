@@ -16,7 +16,9 @@ from trial_ledger.services.offline import UNPINNED, Expected, require_signature,
 from trial_ledger.services.remeasuring import agree
 
 LARGEST_REPORT = 256 * 2**20
-NO_EXPORT = "Only the signature was checked. To recount the trials: trial-ledger verify EXPORT --report REPORT"
+NO_EXPORT = (
+    "Only the signature was checked. To recount the trials: trial-ledger verify EXPORT --report REPORT"
+)
 
 
 def read_report(archive: Archive) -> Document | None:
@@ -53,7 +55,9 @@ def verify_with_report(archive: Archive, expected: Expected, document: Document)
         return alone
     saved = parse(Report, document)
     if saved.head is None:
-        raise InvalidInput("A dataset's report covers several chains, so no export gives it. Verify it alone.")
+        raise InvalidInput(
+            "A dataset's report covers several chains, so no export gives it. Verify it alone."
+        )
     head = Claim(saved.head.seq, saved.head.hash)
     found = verify_export(archive, expected._replace(report_head=head))
     if not found.ok or not found.project:
@@ -71,8 +75,8 @@ def verify_with_report(archive: Archive, expected: Expected, document: Document)
         return found.model_copy(update={"ok": False, "problem": problem, "head": None, "notes": []})
     if saved.head.seq < found.entries:
         found.notes.append(
-            f"The report is older than the export: it covers {saved.trials:,} of the {found.trials:,} trials, "
-            f"up to entry {saved.head.seq:,}. Add --recompute for the present one."
+            f"The report is older than the export: it covers {saved.trials:,} of the {found.trials:,} "
+            f"trials, up to entry {saved.head.seq:,}. Add --recompute for the present one."
         )
     return found
 
@@ -100,5 +104,7 @@ def _difference(stated: object, found: object, path: str) -> str | None:
     elif isinstance(stated, list) and isinstance(found, list) and len(stated) == len(found):
         parts = [(each, found[index], f"{path}[{index}]") for index, each in enumerate(stated)]
     else:
-        return None if agree(stated, found) else f"{path} is {stated!r:.80}, and the entries give {found!r:.80}"
+        return (
+            None if agree(stated, found) else f"{path} is {stated!r:.80}, and the entries give {found!r:.80}"
+        )
     return next(filter(None, (_difference(*part) for part in parts)), None)
