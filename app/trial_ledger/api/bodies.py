@@ -11,14 +11,21 @@ from pydantic_core import from_json
 from trial_ledger import limits, wire
 from trial_ledger.errors import InvalidInput, TooLarge, WrongMediaType
 
+# Counted before parsing: each "[]," is 3 bytes to send and 60 to hold.
+PARTS = (
+    ("lists and objects", (b"[", b"{"), limits.BODY_CONTAINERS),
+    ("keys", (b'":', b" :", b"\t:", b"\n:", b"\r:"), limits.BODY_KEYS),
+    ("values", (b",",), limits.BODY_VALUES),
+)
+
 
 def parse_json(text: bytes) -> Any:
     """NaN and infinity are let through, so that validation can name their field."""
-    # Each "[]," is 3 bytes to send and 60 to hold.
-    if len(text) > limits.BODY_CONTAINERS and text.count(b"[") + text.count(b"{") > limits.BODY_CONTAINERS:
-        raise TooLarge(
-            f"The body has over {limits.BODY_CONTAINERS:,} lists and objects. Send less at a time."
-        )
+    for name, marks, limit in PARTS:
+        # One byte is counted many times faster than two, and seldom leaves a doubt.
+        ends = {mark[-1:] for mark in marks}
+        if len(text) > limit and all(sum(map(text.count, each)) > limit for each in (ends, marks)):
+            raise TooLarge(f"The body has over {limit:,} {name}. Send less at a time.")
     try:
         return from_json(text)
     except ValueError as error:

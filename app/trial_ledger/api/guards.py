@@ -1,6 +1,7 @@
 """What every request passes before its body is read: host, origin, token and size."""
 
 import binascii
+import gc
 from base64 import b64decode
 from collections.abc import Collection
 from ipaddress import ip_address
@@ -19,6 +20,7 @@ DOCS_ASSETS = "/docs/assets"
 # They hold no user's data. Every other path, known or not, needs a caller.
 PUBLIC_PATHS = frozenset({"/healthz", "/readyz", "/docs", "/openapi.json"})
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+LARGE_BODY_BYTES = limits.MIB
 TOO_LARGE = (
     f"The body is over the limit of {limits.BODY_BYTES // limits.MIB} MiB, and nothing was stored. "
     "Send smaller batches, or the binary form."
@@ -47,8 +49,24 @@ class Guards:
             await self._admit(scope, headers)
         except LedgerError as refusal:
             await problem(refusal, headers)(scope, receive, send)
+            return
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > LARGE_BODY_BYTES:
+            await self._with_large_body(scope, receive, send)
         else:
-            await self._app(scope, _bounded(receive), send)
+            await self._app(scope, receive, send)
+
+    async def _with_large_body(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refused = False
+
+        async def watched(message: Message) -> None:
+            nonlocal refused
+            refused = refused or message.get("status", 0) >= 400
+            await send(message)
+
+        await self._app(scope, _bounded(receive), watched)
+        # A refusal's traceback holds the body in a cycle, and a few such bodies would fill the memory.
+        if refused:
+            gc.collect()
 
     async def _admit(self, scope: Scope, headers: Headers) -> None:
         host = _name(headers.get("host", ""))

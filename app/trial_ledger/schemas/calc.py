@@ -1,7 +1,7 @@
 """The formulas that stand alone: what each takes and gives."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -165,13 +165,17 @@ FORMULAS = {
 }
 
 
+# An error for each of a million bad values would take gigabytes.
+Rows = Annotated[list[Annotated[list[Number], Field(fail_fast=True)]], Field(fail_fast=True)]
+
+
 class FeatureTestIn(Request):
     """Returns, and the features that were known before each of their periods."""
 
-    returns: list[list[Number]] = Field(
+    returns: Rows = Field(
         description=f"One row a period, with up to {limits.REGRESSION_COLUMNS} streams' returns as fractions."
     )
-    features: list[list[Number]] = Field(
+    features: Rows = Field(
         description=f"One row a period, with up to {limits.REGRESSION_COLUMNS} features in any unit."
     )
     test: Literal["all", "features"] = Field(

@@ -43,7 +43,8 @@ def draft_trials(items: Sequence[object]) -> list[Draft | InvalidInput]:
                 pending.append(Pending(draft.entry, returns, benchmark))
             drafts.append(draft)
         except InvalidInput as refusal:
-            drafts.append(refusal)
+            # A copy: its traceback would form a cycle that keeps the whole batch in memory.
+            drafts.append(InvalidInput(str(refusal)))
     measure(pending)
     return drafts
 
