@@ -1,0 +1,69 @@
+"""What each version saved in tests/fixtures is opened, read and appended to. Those files never change."""
+
+import json
+import shutil
+
+import psycopg
+import pytest
+
+from tests.audit.ledgers import check
+from tests.support import ROOT
+from trial_ledger.chain.shapes import REQUIRED
+from trial_ledger.services import audit
+from trial_ledger.services.archive import open_archive
+from trial_ledger.services.inspection import claims_of
+from trial_ledger.services.restore import restore
+from trial_ledger.services.saved_reports import verify_report
+
+VERSIONS = sorted((ROOT / "tests/fixtures").glob("v*"))
+PROJECT = "/v1/projects/momentum"
+
+
+@pytest.fixture(params=VERSIONS, ids=lambda folder: folder.name)
+def saved(request):
+    return request.param
+
+
+@pytest.fixture
+def facts(saved):
+    return json.loads((saved / "ledger.json").read_text())
+
+
+@pytest.fixture
+def loaded(saved, database_url):
+    """Fills the database before anything opens it."""
+    if database_url.startswith("sqlite"):
+        shutil.copy(saved / "ledger.db", database_url.removeprefix("sqlite:///"))
+    else:
+        with psycopg.connect(database_url) as connection:
+            connection.execute((saved / "ledger.sql").read_bytes())
+
+
+def test_a_saved_database_is_read_and_appended_to(loaded, api, saved, facts):
+    assert api.get(f"{PROJECT}/trials", auth=("", facts["tokens"]["revoked"])).status_code == 401
+    api.headers["Authorization"] = f"Bearer {facts['tokens']['live']}"
+    export = api.get(f"{PROJECT}/export").content
+    assert export.splitlines()[1:-1] == (saved / "export.jsonl").read_bytes().splitlines()[1:-1]
+    assert api.get(f"{PROJECT}/report").json()["trials"] == facts["trials"]
+
+    held = api.get(f"{PROJECT}/trials/run-1").json()
+    trial = {key: held[key] for key in ("family", "params", "returns", "timestamps", "dataset")}
+    assert api.post(f"{PROJECT}/trials", json={**trial, "id": "run-1"}).status_code == 200
+    assert api.post(f"{PROJECT}/trials", json=trial).json()["repeat_of"] == "run-1"
+    assert api.post(f"{PROJECT}/trials", json={**trial, "name": "new"}).status_code == 201
+    found = api.get(f"{PROJECT}/verify", params={"receipt": facts["receipt"]}).json()
+    assert (found["ok"], found["trials"]) == (True, facts["trials"] + 1)
+
+
+def test_a_saved_export_and_report_verify_and_the_export_restores(services, saved, facts):
+    key, receipts = facts["public_key"], [facts["receipt"]]
+    assert check((saved / "export.jsonl").read_bytes(), key=key, claims=claims_of(receipts)).ok
+    assert verify_report(json.loads((saved / "report.json").read_bytes()), key).trials == facts["trials"]
+    with open_archive(saved / "export.jsonl") as archive:
+        restore(services.database, archive, key)
+    assert audit.verify(services, "momentum", receipts).trials == facts["trials"]
+
+
+def test_the_newest_export_has_every_kind_of_entry():
+    lines = map(json.loads, (VERSIONS[-1] / "export.jsonl").read_bytes().splitlines())
+    assert {json.loads(line["entry"])["kind"] for line in lines if "entry" in line} == REQUIRED.keys()
