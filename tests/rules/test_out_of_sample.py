@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from tests.reporting.ledgers import Chain, noise, weekdays
-from tests.rules.research import DAILY, DAYS, dated, rates, rule
+from tests.rules.research import DAILY, DAYS, chain_of, correlated, dated, rates, rule
 from trial_ledger.analysis.rules.samples import Sample
 
 BEFORE = 1008
@@ -56,7 +56,7 @@ def test_every_trial_that_reaches_in_is_a_look_even_by_a_day_or_withdrawn():
 
 
 def test_undated_trials_cannot_be_placed():
-    chain = planned(noise(DAYS, 20))
+    chain = planned(noise(DAYS, 20, seed=1))
     chain.summary(0.1)
     chain.add("declaration", family="f", count=4, reason="lost")
     family = chain.family()
@@ -81,14 +81,22 @@ def test_one_look_is_a_t_test():
     assert Sample.of(returns, 252).p_value(1) == pytest.approx(expected)
 
 
-def test_a_search_that_follows_its_leader_is_shown_and_a_fixed_list_is_not():
-    signals = noise(DAYS, 80, seed=4)
-    greedy, fixed, leader = Chain(), Chain(), signals[:, 0]
-    for signal in signals.T[1:]:
-        greedy.trial(trial := leader + signal)
-        leader = max(leader, trial, key=sharpe)
-    fixed.trials(signals)
-    assert (rule(greedy, 6).status, rule(fixed, 6).status) == ("broken", "met")
+def test_a_search_that_follows_its_leader_is_shown():
+    def outcome(generator):
+        chain, (leader, *signals) = Chain(), generator.normal(0, 0.01, (40, DAYS))
+        for signal in signals:
+            chain.trial(trial := leader + signal)
+            leader = max(leader, trial, key=sharpe)
+        return rule(chain, 6).status
+
+    assert rates(outcome, 20)["broken"] >= 0.9
+
+
+def test_a_fixed_list_is_seldom_accused():
+    def outcome(generator):
+        return rule(chain_of(correlated(generator, (DAYS, 20), 0.5)), 6).status
+
+    assert rates(outcome, 100)["met"] >= 0.93
 
 
 @pytest.mark.parametrize(("search", "status"), [("adaptive", "broken"), ("fixed", "met"), (None, "unknown")])
@@ -136,6 +144,18 @@ def test_the_range_allows_for_the_noise_of_both_samples(decayed, periods, least,
         return low <= sample.sharpe <= high
 
     assert least <= rates(outcome, 1000)[True] <= most
+
+
+def test_the_report_s_own_prediction_holds_for_the_winner_of_a_search():
+    truths = np.linspace(0, 1.5, 20) * DAILY
+
+    def outcome(generator):
+        family = chain_of(generator.normal(truths, 1, (DAYS, 20))).family()
+        sample = Sample.of(generator.normal(truths[family.best.params["n"]], 1, 756), 252)
+        low, high = sample.widen(family.winner.estimate, family.winner.low, family.winner.high)
+        return low <= sample.sharpe <= high
+
+    assert rates(outcome, 100)[True] >= 0.9
 
 
 def test_live_returns_are_measured_over_the_benchmark_of_the_prediction():

@@ -2,13 +2,12 @@
 
 from functools import partial
 
+from trial_ledger.analysis.skill.adaptation import Adaptation
 from trial_ledger.reporting.family import Family
 from trial_ledger.reporting.rules.context import chance, check, counted
 from trial_ledger.reporting.rules.holdout import Looks
 from trial_ledger.schemas.rules import Influence, RuleCheck
 
-# Stricter than the verdict's level: this one accuses.
-CHASING_LEVEL = 0.01
 _check = partial(check, 6)
 
 
@@ -20,7 +19,7 @@ def influence(family: Family, chasing: float | None, looks: Looks | None) -> Rul
         trials_after_look=looks.trials_after_first if looks else None,
     )
     faults = []
-    if chasing is not None and chasing <= CHASING_LEVEL:
+    if chasing is not None and Adaptation(chasing_p_value=chasing).evident:
         faults.append(
             f"Trials followed earlier winners more closely than a fixed list does ({chance(chasing)})."
         )
