@@ -1,36 +1,25 @@
 """The verdict on a family, a project or a dataset."""
 
-from collections.abc import Mapping, Sequence
+import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import special
 
-from trial_ledger.analysis.skill import skill_test
-from trial_ledger.schemas.verdict import Verdict, Winner
+from trial_ledger.analysis.domains import Floats
+from trial_ledger.analysis.optimal import optimal_p_value
+from trial_ledger.analysis.roots import solve
+from trial_ledger.analysis.skill.interval import true_t
+from trial_ledger.analysis.skill.test import LEVEL
+from trial_ledger.reporting import sentences
+from trial_ledger.reporting.contest import Contest
+from trial_ledger.reporting.hearing import Hearing, hear
+from trial_ledger.schemas.verdict import Outcome, Verdict, Winner
 
+__all__ = ["Contest", "Judgement", "judge"]
 
-@dataclass(frozen=True)
-class Contest:
-    """Every logged trial that counts, in the order in which they ran. Arrays have one item a trial."""
-
-    sharpe: NDArray[np.float64]  # annualised; NaN if none
-    observations: NDArray[Any]  # NaN or 0 if unknown
-    periods_per_year: NDArray[np.float64]  # NaN if unknown
-    skew: NDArray[np.float64]  # NaN if unknown
-    kurtosis: NDArray[np.float64]  # 3 for a normal; NaN if unknown
-    eligible: NDArray[np.bool_]  # may be the best
-    family: NDArray[np.integer[Any]]
-    search: Sequence[str | None]  # as declared: "fixed", "adaptive" or None
-    params: Sequence[Mapping[str, Any]]
-    returns: NDArray[np.floating[Any]] | None  # aligned excess returns (periods, columns), NaN where none
-    column: NDArray[np.integer[Any]]  # each trial's column of `returns`, or -1
-    subject: int | None  # the trial that is judged; None if no trial can be the best
-    declared: int = 0  # trials that were run but not logged
-    budget: int | None = None  # a plan's trial budget
-    benchmark: str | None = None
+FEWEST_PERIODS = 20
+_FEWEST_INDEPENDENT_PERIODS = 10
+_PLOTTED_LEVELS = (np.arange(199) + 0.5) / 199
 
 
 @dataclass(frozen=True)
@@ -38,44 +27,95 @@ class Judgement:
     verdict: Verdict
     winner: Winner | None
     winner_reason: str | None  # why `winner` is None, and the remedy
-    k: float | None  # for the optimal-Sharpe test: at least 1, may be fractional; None without a subject
-    luck_sharpes: NDArray[np.float64]  # evenly spaced quantiles of luck's best annualised Sharpe; may be empty
+    k: float | None  # for the optimal-Sharpe test: at least 1, may be fractional; None without a test
+    luck_sharpes: Floats  # evenly spaced quantiles of luck's best annualised Sharpe; may be empty
 
 
 def judge(contest: Contest) -> Judgement:
     """Say whether the subject beats luck, and what its true Sharpe is."""
-    trials = max(len(contest.sharpe) + contest.declared, contest.budget or 0)
-    subject = contest.subject
-    if subject is None:
-        reason = "No trial can be the best."
-        verdict = Verdict(
-            outcome="cannot_tell",
-            search="unknown",
-            summary=reason,
-            next_step="Log a complete trial.",
-            trials_judged=trials,
-        )
-        return Judgement(verdict, None, reason, None, np.empty(0))
-    sharpe = float(contest.sharpe[subject])
-    error = float(np.sqrt(contest.periods_per_year[subject] / contest.observations[subject]))
-    levels = (np.arange(199) + 0.5) / 199
-    if contest.returns is not None and contest.column[subject] >= 0:
-        test = skill_test(contest.returns, subject=int(contest.column[subject]))
-        p_value, luck = test.p_value, np.quantile(test.luck, levels)
-    else:
-        p_value = float(-np.expm1(trials * special.log_ndtr(sharpe / error)))
-        luck = -special.ndtri(-np.expm1(np.log(levels) / trials))
-    median, bar = (float(each) * error for each in np.quantile(luck, [0.5, 0.95]))
+    if (subject := contest.subject) is None:
+        return _untested(contest, *sentences.NO_SUBJECT)
+    if not (periods := contest.observations[subject]) >= FEWEST_PERIODS:
+        return _untested(contest, *sentences.too_short(periods, FEWEST_PERIODS))
+    hearing = hear(contest, subject)
+    if hearing.odds.periods < _FEWEST_INDEPENDENT_PERIODS * hearing.odds.shape.inflation:
+        return _untested(contest, *sentences.TOO_DEPENDENT)
+
+    p_value = float(hearing.odds.exceedance(hearing.t))
+    median, bar = (hearing.odds.quantile([0.5, 1 - LEVEL]) * hearing.scale).tolist()
+    outcome: Outcome = "beats_luck" if p_value <= LEVEL else "within_luck"
+    if outcome == "within_luck" and hearing.passes_if_fixed:
+        outcome = "cannot_tell"
+    winner = _winner(contest, subject, hearing)
+    more_years = _more_years(contest, subject, bar) if outcome == "within_luck" else None
+    summary, next_step = sentences.tested(contest, hearing, outcome, p_value, winner, more_years)
     verdict = Verdict(
-        outcome="beats_luck" if p_value <= 0.05 else "within_luck",
+        outcome=outcome,
         p_value=p_value,
-        search="fixed",
-        summary=f"Luck does as well as the best trial {p_value:.0%} of the time.",
-        next_step="Test it on data that the search has not seen.",
-        trials_judged=trials,
-        luck_sharpe=bar,
-        luck_median_sharpe=median,
+        search=hearing.search,
+        summary=summary,
+        next_step=next_step,
+        method=sentences.method(hearing),
+        draws=len(hearing.odds.draws),
+        trials_judged=contest.trials,
+        luck_sharpe=bar if math.isfinite(bar) else None,
+        luck_median_sharpe=median if math.isfinite(median) else None,
+        more_years=more_years,
+        chasing_p_value=hearing.chasing_p_value,
     )
-    high = sharpe + 2 * error
-    winner = Winner(estimate=sharpe - median, low=sharpe - bar, high=high, method="simultaneous")
-    return Judgement(verdict, winner, None, 2.0, luck * error)
+    luck = hearing.odds.quantile(_PLOTTED_LEVELS) * hearing.scale
+    k = hearing.k or _matching_k(bar, periods, contest.periods_per_year[subject])
+    reason = None if winner else sentences.NO_BOUND
+    return Judgement(verdict, winner, reason, k, luck if np.isfinite(luck).all() else np.empty(0))
+
+
+def _untested(contest: Contest, summary: str, next_step: str) -> Judgement:
+    verdict = Verdict(
+        outcome="cannot_tell",
+        search="unknown",
+        summary=summary,
+        next_step=next_step,
+        trials_judged=contest.trials,
+    )
+    return Judgement(verdict, None, f"{summary} {next_step}", None, np.empty(0))
+
+
+def _winner(contest: Contest, subject: int, hearing: Hearing) -> Winner | None:
+    s = contest.sharpe[subject] / math.sqrt(contest.periods_per_year[subject])
+    skew, kurtosis = np.nan_to_num(contest.skew[subject]), np.fmax(contest.kurtosis[subject], 3)
+    # A winner's own skew is partly luck, so it may only widen the interval.
+    variance = float(1 - min(skew * s, 0) + (kurtosis - 1) * s * s / 4)
+    if (interval := true_t(hearing.t, hearing.odds, hearing.lead, variance)) is None:
+        return None
+    estimate = interval.estimate
+    if hearing.odds.freedom is not None:
+        # That bound is the worst that a search could do, and no guess at what this one did.
+        estimate = max(estimate, min(0, hearing.t - float(hearing.fixed_odds.quantile(0.5))))
+    return Winner(
+        estimate=estimate * hearing.scale,
+        low=interval.low * hearing.scale,
+        high=interval.high * hearing.scale,
+        method=sentences.BY_LEAD if interval.by_lead else sentences.BY_REACH,
+    )
+
+
+def _more_years(contest: Contest, subject: int, bar: float) -> float | None:
+    """Luck's bar falls with the root of the years, and the Sharpe is taken to stay."""
+    sharpe = float(contest.sharpe[subject])
+    if sharpe < 1e-6 or math.isinf(bar):
+        return None
+    years = float(contest.observations[subject] / contest.periods_per_year[subject])
+    return years * max((bar / sharpe) ** 2 - 1, 0.01)
+
+
+def _matching_k(bar: float, periods: float, periods_per_year: float) -> float:
+    """The k at which the optimal-Sharpe test sets the same bar."""
+    if math.isinf(bar):
+        return float(periods - 1)
+    return solve(
+        lambda k: optimal_p_value(bar, periods, k, periods_per_year),
+        LEVEL,
+        start=2.0,
+        lowest=1.0,
+        highest=float(periods - 1),
+    )

@@ -1,36 +1,99 @@
 """The skill test on a matrix of returns."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trial_ledger.errors import InvalidInput
+from trial_ledger.analysis.domains import require
+from trial_ledger.analysis.skill.adaptation import Adaptation, measure_adaptation
+from trial_ledger.analysis.skill.columns import Columns, Indices
+from trial_ledger.analysis.skill.draws import best_scores
+from trial_ledger.analysis.skill.odds import Odds
+from trial_ledger.analysis.skill.shape import measure_shape
+
+LEVEL = 0.05
+
+_CLOSE_CALL_BATCHES = 8
+_CLOSE_CALL_CELLS = 40_000_000
 
 
 @dataclass(frozen=True)
 class SkillTest:
+    """`p_value` is how often the same search, with no skill, does as well as the judged trial."""
+
     p_value: float
     search: Literal["fixed", "adaptive"]
     draws: int
-    chasing_p_value: float | None
+    chasing_p_value: float | None  # None for fewer than three trials that vary
+    subject: int | None  # the column that was judged; None if none can win, and then p is 1
     t: float
-    luck: NDArray[np.float64]
+    odds: Odds
 
 
-def skill_test(returns: ArrayLike, *, search: str | None = None, subject: int | None = None) -> SkillTest:
-    """Bootstrap p-value of the best column of `returns`, shape (periods, trials)."""
-    matrix = np.asarray(returns, dtype=np.float32)
-    if matrix.ndim != 2 or len(matrix) < 2:
-        raise InvalidInput("Pass returns of shape (periods >= 2, trials).")
-    matrix = np.nan_to_num(matrix)
-    live = np.ptp(matrix, axis=0) > 0
-    scale = np.where(live, matrix.std(0), np.inf)
-    t = matrix.mean(0) / scale * np.sqrt(len(matrix))
-    unit = (matrix - matrix.mean(0)) / scale / np.float32(np.sqrt(len(matrix)))
-    noise = np.random.default_rng(0).standard_normal((999, len(matrix)), dtype=np.float32)
-    luck = np.sort((noise @ unit).max(1)).astype(np.float64)
-    best = float(t.max() if subject is None else t[subject])
-    p_value = float(1 + (luck >= best).sum()) / 1000
-    return SkillTest(p_value, "adaptive" if search == "adaptive" else "fixed", 999, None, best, luck)
+def skill_test(returns: ArrayLike, *, search: str | None = None, unseen: float = 0) -> SkillTest:
+    """Test whether the trial with the best Sharpe ratio has a true Sharpe above zero.
+
+    `returns`, shape (periods, trials), holds excess returns with NaN where a trial has none, and its
+    columns are in the order in which they ran. Flat, constant and ruined columns count and never win.
+    `search="adaptive"` makes the full correction for a search that followed its results; otherwise the
+    evidence decides, even against `"fixed"`. `unseen` counts trials whose returns were not kept.
+
+    White (2000), "A Reality Check for Data Snooping"; Hansen (2005), "A Test for Superior Predictive
+    Ability". docs/verdict.md explains what is added to them.
+    """
+    require(search in (None, "fixed", "adaptive"), f"search is {search!r}. Pass fixed, adaptive or None.")
+    require(0 <= unseen < math.inf, f"unseen is {unseen}. Pass a number of trials, zero or more.")
+    columns = Columns(returns)
+    may_win = columns.varies & ~columns.ruined
+    if not may_win.any():
+        return SkillTest(1.0, "fixed", 0, None, None, 0.0, Odds(len(columns.matrix)))
+    subject = int(np.where(may_win, columns.sharpe, -np.inf).argmax())
+    return judge_column(
+        columns, subject, np.arange(len(may_win)), unseen=unseen, adaptive=search == "adaptive"
+    )
+
+
+def judge_column(
+    columns: Columns,
+    subject: int,
+    order: Indices,
+    *,
+    unseen: float = 0,
+    adaptive: bool = False,
+    kin: NDArray[np.bool_] | None = None,
+) -> SkillTest:
+    """Judge one column that varies against all those in `order`. `kin` marks its own family in `order`."""
+    varies = columns.varies[order]
+    trials, unseen = order[varies], unseen + int((~varies).sum())
+    series = columns.series(subject)
+    t = float(series.mean() / series.std(ddof=1)) * math.sqrt(len(series))
+
+    clear = math.sqrt(2 * math.log(math.log(max(len(series), 100))))
+    shape = measure_shape(columns, subject, trials[columns.score[trials] > -clear])
+    spread = math.sqrt(max(shape.inflation, 1))
+    # Trials that clearly lose could not have won by luck, so they cost no power.
+    rivals = trials[(columns.score[trials] > -clear * spread) | (trials == subject)]
+
+    # Pooled families may be one search, split up, or several that interleave.
+    searches = [trials] if kin is None or kin.all() else [trials, order[varies & kin]]
+    found = [measure_adaptation(columns, each, subject, spread, declared=adaptive) for each in searches]
+    adaptation = Adaptation.strongest(found)
+    gain = adaptation.gain_with(unseen / len(trials))
+
+    scores = best_scores(columns, rivals, range(1))
+    odds = Odds(len(series), shape, np.sort(scores), len(rivals), gain, unseen)
+    if abs(odds.exceedance(t) - LEVEL) < 2.5 * math.sqrt(LEVEL * (1 - LEVEL) / len(scores)):
+        batches = int(np.clip(_CLOSE_CALL_CELLS // (len(rivals) * columns.rows), 3, _CLOSE_CALL_BATCHES))
+        odds = replace(odds, draws=np.sort([*scores, *best_scores(columns, rivals, range(1, batches))]))
+    return SkillTest(
+        p_value=float(odds.exceedance(t)),
+        search="adaptive" if adaptive or adaptation.evident else "fixed",
+        draws=len(odds.draws),
+        chasing_p_value=adaptation.chasing_p_value,
+        subject=subject,
+        t=t,
+        odds=odds,
+    )

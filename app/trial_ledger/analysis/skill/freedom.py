@@ -1,0 +1,40 @@
+"""How many ways to get lucky a search had, judged from its parameters alone."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
+from operator import ne
+from typing import Any
+
+Params = Mapping[str, Any]
+
+
+def freedom(params: Sequence[Params]) -> int:
+    """k for one family: 1 + the parameters that varied, each distinct item of a list counting as one.
+
+    With none that varied, nothing bounds the search but its number of trials, which k never exceeds.
+    """
+    varied = _varied(params, len(params))
+    return min(1 + varied, len(params)) if varied else len(params)
+
+
+def _varied(params: Sequence[Params], enough: int) -> int:
+    keys = set(chain.from_iterable(params))
+    # Most of so many keys are absent from most trials, and so vary.
+    if len(keys) * len(params) > max(20 * sum(map(len, params)), 1_000_000):
+        return len(keys)
+    count = 0
+    for key in keys:
+        values = list(map(dict.get, params, repeat(key)))  # type: ignore[arg-type]
+        if not any(map(ne, values, repeat(values[0]))):
+            continue
+        kinds = set(map(type, values))
+        inner = 0
+        if dict in kinds:
+            inner += _varied([each if isinstance(each, dict) else {} for each in values], enough)
+        if kinds & {list, tuple}:
+            lists = (each for each in values if isinstance(each, list | tuple))
+            inner += len(set(map(repr, chain.from_iterable(lists))))
+        count += max(inner, 1)
+        if count >= enough:
+            break
+    return count

@@ -1,0 +1,106 @@
+"""The traces that a search leaves when it follows its own results.
+
+Each is the distance of the real trials from histories with no skill, in those histories' standard deviations.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from trial_ledger.analysis.domains import Floats
+from trial_ledger.analysis.skill.columns import Singles
+from trial_ledger.analysis.skill.folding import Folded, fold, leaders
+
+# Keeps the prediction of a trial from earlier ones stable where they are nearly the same.
+_RIDGE = 0.03
+_RECENT = 20
+
+
+class Traces:
+    """`scores`, shape (trials,), are in run order, `gram` holds their correlations, and `draws`,
+    shape (trials, draws), their scores in histories with no skill.
+
+    In the arrays within, column 0 is the real history and row j speaks of trial j + 1.
+    """
+
+    def __init__(self, scores: Floats, gram: Singles, draws: Singles) -> None:
+        self.scores, self.gram, self.draws = scores, gram, draws
+        self._later = np.arange(1, len(scores))
+        self._leader = leaders(scores)[:-1]
+        self._nearest = np.where(np.tri(len(scores), k=-1, dtype=np.bool_), gram, -2).argmax(axis=1)[1:]
+        self._to_leader = gram[self._later, self._leader]
+        self._to_nearest = gram[self._later, self._nearest]
+
+    @cached_property
+    def near_leader(self) -> Floats:
+        """How close trials stay to the best one before them, for the real history and then each draw."""
+        distance = np.log(np.float32(1.01) - self.gram[1:])
+        return _standard(-np.take_along_axis(distance, leaders(self._plain)[:-1], axis=1).sum(axis=0))
+
+    @cached_property
+    def good_parents(self) -> Floats:
+        """How well the nearest earlier trial had done, for the real history and then each draw."""
+        return _standard(_standing(self._plain[self._nearest], self._plain))
+
+    @cached_property
+    def followed(self) -> Folded:
+        return fold(self.scores, self.gram, self.draws)
+
+    def breeding(self) -> float:
+        """Whether the trials were better chosen than steps from the leader alone would be."""
+        folded, rose = self.followed, (self.followed.winners == self._later)[:, None]
+        steps = np.where(rose, -folded.upsets, folded.upsets)
+        best = self.draws[0] + np.cumsum(np.maximum(steps, 0), axis=0) - np.maximum(steps, 0)
+        seen = np.column_stack([self.scores, np.vstack([self.draws[0], best + steps])]).astype(np.float32)
+
+        weights = self._prediction[0]
+        moves = np.tril(weights @ (self.gram[folded.winners] - self.gram[folded.losers]).T, -1)
+        foreseen = np.column_stack([weights @ self.scores, weights @ self.draws + moves @ folded.shifts])
+        rho = self._to_leader[:, None]
+        promise = (foreseen - rho * np.maximum.accumulate(seen)[:-1]) * (rho**2 / np.sqrt(1.02 - rho**2))
+        return float(_standard(promise.sum(axis=0))[0] + _standard(_standing(seen[1:], seen))[0]) / 2
+
+    def new_directions(self) -> float:
+        """How many independent directions the steps from earlier trials opened."""
+        novelty = self._prediction[1]
+        return float(np.sum(novelty / (novelty + _RIDGE) * np.maximum(self._to_nearest, 0) ** 2))
+
+    def blends(self) -> tuple[Floats, Floats, Floats]:
+        """For each record that earlier results foretold: by how much it was known to beat the leader,
+        that knowledge in standard errors, and how much more of a blend it is than the trials before it.
+        """
+        weights, novelty = self._prediction
+        foreseen, lead = weights @ self.scores, self.scores[self._leader]
+        known = np.flatnonzero((np.minimum(foreseen, self.scores[1:]) > lead) & (self._later > 1))
+        covariances = weights[known] @ self.gram
+        shared = covariances[np.arange(len(known)), self._leader[known]]
+        spread = np.sqrt(np.maximum(np.vecdot(covariances, weights[known]) - shared**2, 0) + 1e-3)
+        mixed = 1 - (novelty + _RIDGE) / (1 - np.maximum(self._to_nearest, 0) ** 2 + _RIDGE)
+        usual = [np.median(mixed[max(step - _RECENT, 0) : step]) for step in known]
+        gain = np.minimum(foreseen / np.maximum(np.sqrt(1 - novelty), 1 - _RIDGE), self.scores[1:]) - lead
+        return gain[known], (foreseen[known] - shared * lead[known]) / spread, mixed[known] - np.array(usual)
+
+    @cached_property
+    def _plain(self) -> Singles:
+        return np.column_stack([self.scores.astype(np.float32), self.draws])
+
+    @cached_property
+    def _prediction(self) -> tuple[Singles, Floats]:
+        """The weights that predict each later trial from those before it, and the variance left over."""
+        identity = np.eye(len(self.gram), dtype=np.float32)
+        root = np.linalg.cholesky(self.gram + np.float32(_RIDGE) * identity)
+        errors = np.diag(root)[:, None] * np.tril(np.linalg.inv(root))
+        novelty = np.diag(root) ** 2 - _RIDGE * np.vecdot(errors, errors)
+        return (identity - errors)[1:], np.clip(novelty[1:], 0, 1).astype(np.float64)
+
+
+def _standing(values: Singles, scores: Singles) -> Singles:
+    """How high each later trial's value is among the scores before it, summed over the trials."""
+    count = np.arange(1, len(scores), dtype=np.float32)[:, None]
+    mean = np.cumsum(scores[:-1], axis=0) / count
+    variance = np.maximum(np.cumsum(scores[:-1] ** 2, axis=0) / count - mean**2, 0)
+    return np.asarray(np.tanh((values - mean) / (np.sqrt(variance) + 0.02)).sum(axis=0))
+
+
+def _standard(values: Singles) -> Floats:
+    return np.asarray((values - values[1:].mean()) / (values[1:].std() + 1e-3), np.float64)

@@ -1,0 +1,120 @@
+"""The test that the evidence allows: on returns where the search kept them, else on its summaries."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from trial_ledger.analysis.skill.columns import Columns
+from trial_ledger.analysis.skill.freedom import freedom
+from trial_ledger.analysis.skill.odds import Odds
+from trial_ledger.analysis.skill.shape import Shape
+from trial_ledger.analysis.skill.test import LEVEL, judge_column
+from trial_ledger.analysis.winner import Lead
+from trial_ledger.reporting.contest import Contest
+from trial_ledger.schemas.verdict import SearchKind
+
+# With fewer rows, a trial's periods have been summed away and its summary says more.
+_FEWEST_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Hearing:
+    t: float
+    scale: float  # annualised Sharpe for each unit of t
+    odds: Odds
+    search: SearchKind
+    lead: Lead | None  # in units of t; None unless the subject won a list whose Sharpes can be compared
+    chasing_p_value: float | None = None
+    k: float | None = None  # from the parameters; None where the draws say more
+
+    @property
+    def fixed_odds(self) -> Odds:
+        return replace(self.odds, freedom=None)
+
+    @property
+    def passes_if_fixed(self) -> bool:
+        """Whether the verdict hangs on a kind of search that was not stated."""
+        return self.search == "unknown" and bool(self.fixed_odds.exceedance(self.t) <= LEVEL)
+
+
+def hear(contest: Contest, subject: int) -> Hearing:
+    declared = np.array(contest.search, object)
+    kin = contest.family == contest.family[subject]
+    adaptive = bool((declared[kin] == "adaptive").any())
+    hearing = _on_returns(contest, subject, kin, adaptive)
+    # Returns show a search's habits only if most of its trials have them.
+    scored = ~np.isnan(contest.sharpe) & (contest.eligible | (contest.column >= 0))
+    if hearing and all(np.mean(contest.column[each] >= 0) >= 0.5 for each in (scored & kin, scored)):
+        return hearing
+
+    hearing = hearing or _on_summary(contest, subject)
+    fixed = declared == "fixed"
+    if not adaptive and fixed[kin & scored].all() or contest.trials == 1:
+        return replace(hearing, k=_freedom(contest, np.ones_like(kin)))
+    k = _freedom(contest, ~fixed | kin)
+    search: SearchKind = "adaptive" if adaptive or hearing.search == "adaptive" else "unknown"
+    return replace(hearing, odds=replace(hearing.odds, freedom=k), search=search, lead=None, k=k)
+
+
+def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool) -> Hearing | None:
+    if contest.returns is None or (own := int(contest.column[subject])) < 0:
+        return None
+    columns, held = Columns(contest.returns), contest.column >= 0
+    if not columns.varies[own] or columns.count[own] < _FEWEST_ROWS:
+        return None
+    order = contest.column[held].astype(np.intp)
+    test = judge_column(
+        columns, own, order, unseen=contest.trials - len(order), adaptive=adaptive, kin=kin[held]
+    )
+    # Rows that sum several periods change the t statistic, and not the Sharpe that was reported.
+    ratio = float(contest.sharpe[subject]) / test.t if abs(test.t) > 1e-3 else 0.0
+    error = float(_errors(contest)[subject])
+    scale = ratio if ratio > 0 and (abs(test.t) > 1 or math.isclose(ratio, error, rel_tol=0.5)) else error
+
+    correlation = np.zeros(len(held))
+    unit = columns.unit(np.array([own]))[0]
+    correlation[held] = np.concatenate([chunk @ unit for chunk in columns.chunks(order)])
+    return Hearing(
+        test.t, scale, test.odds, test.search, _lead(contest, subject, correlation), test.chasing_p_value
+    )
+
+
+def _on_summary(contest: Contest, subject: int) -> Hearing:
+    periods, error = float(contest.observations[subject]), float(_errors(contest)[subject])
+    # The winner's own skew is flattered by its luck, so the typical one counts if it is worse.
+    skews = contest.skew[contest.eligible & (contest.family == contest.family[subject])]
+    skews = skews[~np.isnan(skews)]
+    skew = float(np.nanmin([contest.skew[subject], np.median(skews) if len(skews) else 0, 0]))
+    odds = Odds(periods, Shape(skew=skew / math.sqrt(periods)), unseen=contest.trials)
+    # Taking rivals as independent understates the lead over those that are alike.
+    lead = _lead(contest, subject, np.zeros(len(contest.sharpe)))
+    return Hearing(float(contest.sharpe[subject]) / error, error, odds, "fixed", lead)
+
+
+def _errors(contest: Contest) -> np.ndarray:
+    """Each trial's standard error of the annualised Sharpe."""
+    return np.sqrt(contest.periods_per_year / np.fmax(contest.observations, 1))
+
+
+def _lead(contest: Contest, subject: int, correlation: np.ndarray) -> Lead | None:
+    if not contest.subject_is_best:
+        return None
+    errors = _errors(contest) / _errors(contest)[subject]
+    covariances = correlation * errors
+    # Copies of the subject, to single precision, move with it.
+    covariances[np.abs(covariances - 1) < 1e-5] = covariances[subject] = 1
+    estimates = contest.sharpe / _errors(contest)[subject]
+    place = int(contest.eligible[:subject].sum())
+    return Lead.over(estimates[contest.eligible], covariances[contest.eligible], place)
+
+
+def _freedom(contest: Contest, counted: np.ndarray) -> float:
+    """k of the counted trials: each family's own, added up."""
+    members = np.flatnonzero(counted)
+    members = members[np.argsort(contest.family[members], kind="stable")]
+    families = np.split(members, np.flatnonzero(np.diff(contest.family[members])) + 1)
+    params = contest.params
+    k = sum(freedom([params[trial] for trial in each.tolist()]) if len(each) > 1 else 1 for each in families)
+    # If no parameters bound the search, then each trial that was not logged is one more way to get lucky.
+    return float(k + (contest.trials - len(counted)) * (k == len(members) and not any(params)))
