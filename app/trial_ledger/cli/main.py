@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from trial_ledger.cli import audit, calc, demo, files, report, serve, tokens
+from trial_ledger.cli import audit, calc, demo, files, flush, report, serve, tokens
 from trial_ledger.errors import LedgerError
 
 REFUSED = 2
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command()(files.check)
 app.command("import")(files.import_)
 app.command()(report.report)
+app.command()(flush.flush)
 app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(audit.export)

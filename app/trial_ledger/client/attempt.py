@@ -77,7 +77,7 @@ class Attempt:
 
 
 def results_of(result: object) -> dict[str, Any]:
-    """The fields in what a function returned: its returns, or a dict that has fields of `log` among its keys."""
+    """The fields in what a function returned: its returns, or a dict with fields among its keys."""
     from trial_ledger.client.fields import KNOWN
 
     if isinstance(result, Mapping):

@@ -75,11 +75,11 @@ class Courier:
         project, timeout = self.spool.project, max(patience, SHORTEST_REQUEST_SECONDS)
         outcomes = retrying(lambda: self.transport.send(project, trials, timeout), patience) if trials else []
         if given := [outcome.receipt for outcome in outcomes if outcome.receipt]:
-            self.keep(max(given, key=lambda receipt: receipt.seq))
+            self.keep(*given)
         return outcomes
 
-    def keep(self, receipt: Receipt) -> None:
-        receipts.keep(self.spool.home, self.spool.destination, receipt)
+    def keep(self, *given: Receipt) -> None:
+        receipts.keep(self.spool.home, self.spool.destination, given)
 
     def deliver(self, patience: float) -> None:
         """All that is spooled by now. Raises Unavailable after `patience` seconds without progress."""

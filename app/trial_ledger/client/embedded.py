@@ -70,7 +70,12 @@ class Embedded:
 
         return export(self._services(), project)
 
-    def verify(self, project: str, receipts: Sequence[Receipt]) -> "Verification":
+    def trials_csv(self, project: str) -> Iterator[bytes]:
+        from trial_ledger.services.export import trials_csv
+
+        return trials_csv(self._services(), project)
+
+    def verify(self, project: str, receipts: Sequence[str]) -> "Verification":
         from trial_ledger.services.audit import verify
 
         return verify(self._services(), project, receipts)

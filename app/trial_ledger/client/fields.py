@@ -42,7 +42,7 @@ def as_trial(fields: Mapping[str, Any], defaults: Trial) -> Trial:
                 trial["problem"] = str(error)
         elif field == "params":
             trial[field] = {**trial[field], **plain_params(value)} if field in trial else plain_params(value)
-        elif (type(value) is int and field not in LABELS and field not in FREE_TEXT) or (value := _simple(field, value)) != "":
+        elif (value := _simple(field, value)) != "":
             trial[field] = value
     return trial
 
@@ -77,7 +77,7 @@ def _simple(field: str, value: Any) -> Any:
         return [label(tag) for tag in tags] if isinstance(tags, list) else [label(tags)]
     if field in ("skew", "kurtosis") and isinstance(value, float) and math.isnan(value):
         return ""
-    return value if type(value) is str else plain(value)
+    return value if type(value) in (str, int) else plain(value)
 
 
 def label(value: Any) -> str:

@@ -6,23 +6,16 @@ import threading
 from collections.abc import Iterable
 from pathlib import Path
 
+from trial_ledger import settings
+
 _open: set["LockableFile"] = set()
 # Keeps a fork from falling between the opening of a file and the note of it.
 _opening = threading.RLock()
 
 
-def write_whole(path: Path, chunks: Iterable[bytes], *, durable: bool = False) -> None:
-    """A reader sees the old file or the new one, never a part."""
-    draft = path.with_name(f".{os.urandom(8).hex()}.part")
-    try:
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.writelines(chunks)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
+    with settings.private_file(path) as file:
+        file.writelines(chunks)
 
 
 class LockableFile:

@@ -1,6 +1,7 @@
 """The writing half of a Ledger. NumPy and the transports load when the first one is made, not on import."""
 
 from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 from trial_ledger import settings
@@ -65,6 +66,11 @@ class Logbook:
         """Where the trials go, without any password."""
         return self._destination.name
 
+    @property
+    def defaults(self) -> Mapping[str, Any]:
+        """The fields that a trial gets unless it states them."""
+        return MappingProxyType(self._defaults)
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.project!r}, url={self.url!r})"
 
@@ -127,7 +133,7 @@ class Logbook:
         return Attempt(self, {**fields, "family": family}, [ignore] if isinstance(ignore, str) else ignore)
 
     def record_trials(self, trials: Sequence[Mapping[str, Any]]) -> "BatchResult":
-        """Store trials now, as the REST API takes them, and answer for each. For data that is on disk already.
+        """Store trials now, as the REST API takes them, and answer for each. For imports.
 
         Series may be NumPy arrays. A refused trial is not kept: look at `refused` and `results`.
         """

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 from trial_ledger.client import fields, receipts, refusals
 from trial_ledger.client.delivery import BATCH_BYTES, BATCH_TRIALS, Courier, Delivery, log
 from trial_ledger.client.destination import Destination
+from trial_ledger.client.muting import is_muted
 from trial_ledger.client.segments import Trial
 from trial_ledger.client.spool import Spool
 from trial_ledger.client.transport import connect
@@ -64,11 +65,12 @@ class Outbox:
             trial["id"] = new_id()
         if "ran_at" not in trial:
             trial["ran_at"] = datetime.now(UTC)
-        self.spool.append(trial)
-        with self._starting:
-            self._unsent = True
-            if not self._sending:
-                self._start_sender()
+        if not is_muted():
+            self.spool.append(trial)
+            with self._starting:
+                self._unsent = True
+                if not self._sending:
+                    self._start_sender()
         id: str = trial["id"]
         return id
 
@@ -117,7 +119,8 @@ class Outbox:
         self.remind()
         tally, self.courier.tally = self.courier.tally, Delivery()
         tally.refused = len(kept)
-        tally.receipt = receipts.held(self.spool.project, self.spool.home).get(self.spool.destination)
+        held = receipts.held(self.spool.project, self.spool.home).get(self.spool.destination)
+        tally.receipt = held[-1] if held else None
         return tally
 
     def remind(self) -> str | None:
@@ -136,10 +139,10 @@ class Outbox:
         outcomes: list[Outcome] = []
         batch: list[Trial] = []
         size = 0
-        for trial in trials:
+        for trial in () if is_muted() else trials:
             batch.append({**trial, "id": trial.get("id") or new_id()})
-            size += 8 * len(
-                next((trial[key] for key in ("returns", "equity") if hasattr(trial.get(key), "__len__")), ())
+            size += 8 * sum(
+                len(series) for key in fields.SERIES if isinstance(series := trial.get(key), Sized)
             )
             if len(batch) >= BATCH_TRIALS or size >= BATCH_BYTES:
                 outcomes += self.courier.send(batch, patience)

@@ -1,5 +1,6 @@
-"""The newest receipt from each destination. A chain alone shows neither a cut tail nor a rewrite."""
+"""The first and the newest receipt from each destination. A chain alone shows neither a cut tail nor a rewrite."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -12,22 +13,25 @@ from trial_ledger.schemas.trials import Receipt
 
 class _Kept(BaseModel):
     destination: str
-    receipt: Receipt
+    first: Receipt
+    newest: Receipt
 
 
-def held(project: str, home: Path | None = None) -> dict[str, Receipt]:
-    """The project's newest receipt, by the name of the destination that gave it."""
+def held(project: str, home: Path | None = None) -> dict[str, list[Receipt]]:
+    """The project's first and newest receipt, by the name of the destination that gave them."""
     found = map(_read, sorted(_folder(home or settings.home(), project).glob("*.json")))
-    return {kept.destination: kept.receipt for kept in found if kept}
+    return {kept.destination: [kept.first, kept.newest] for kept in found if kept}
 
 
-def keep(home: Path, destination: str, receipt: Receipt) -> None:
-    path = _folder(home, receipt.project) / f"{file_name(destination)}.json"
+def keep(home: Path, destination: str, receipts: Sequence[Receipt]) -> None:
+    first, newest = (pick(receipts, key=lambda receipt: receipt.seq) for pick in (min, max))
+    path = _folder(home, newest.project) / f"{file_name(destination)}.json"
     # A receipt that is no further along is a retry's, or comes from a chain that was cut: keep the proof.
-    if (kept := _read(path)) is None or kept.receipt.seq < receipt.seq:
+    if (kept := _read(path)) is None or kept.newest.seq < newest.seq:
         settings.private_folder(path.parent.parent)
         settings.private_folder(path.parent)
-        write_whole(path, [_Kept(destination=destination, receipt=receipt).model_dump_json().encode()])
+        kept = _Kept(destination=destination, first=kept.first if kept else first, newest=newest)
+        write_whole(path, [kept.model_dump_json().encode()])
 
 
 def _folder(home: Path, project: str) -> Path:

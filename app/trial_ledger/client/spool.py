@@ -76,7 +76,7 @@ class Spool:
             for folder in (self.home, self.folder.parent, self.folder):
                 settings.private_folder(folder)
             names = {"destination": self.destination, "project": self.project}
-            write_whole(about, [orjson.dumps(names)], durable=True)
+            write_whole(about, [orjson.dumps(names)])
 
     def append(self, trial: Trial) -> None:
         """Once this returns, the trial outlives the process."""

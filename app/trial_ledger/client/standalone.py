@@ -1,19 +1,94 @@
 """A report on a matrix of returns, with no storage."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from trial_ledger.client.fields import as_trials
+import numpy as np
+
+from trial_ledger.chain.entries import GENESIS
+from trial_ledger.client.fields import as_trials, label
 from trial_ledger.client.padding import Trimmer
+from trial_ledger.client.params import plain
+from trial_ledger.client.segments import Trial
+from trial_ledger.errors import InvalidInput
+from trial_ledger.reporting.report import build_report
 from trial_ledger.schemas.base import parse
+from trial_ledger.schemas.records import DeclarationIn
 from trial_ledger.schemas.report import FamilyReport, ReportOptions
-from trial_ledger.services.scratch import report_on
+from trial_ledger.services.counting import Tally
+from trial_ledger.services.drafts import Draft, stated
+from trial_ledger.services.scratch import _unstored
+
+YEAR_MICROSECONDS = 365.25 * 86_400e6
 
 
-def analyze(returns: Any = None, periods_per_year: float | None = None, **fields: Any) -> FamilyReport:
-    options = parse(
-        ReportOptions, {key: fields.pop(key) for key in ("target_sharpe", "k", "candidate") if key in fields}
-    )
+def analyze(
+    returns: Any = None,
+    periods_per_year: float | None = None,
+    *,
+    declared: int = 0,
+    target_sharpe: float = 1.0,
+    k: float | None = None,
+    candidate: object = None,
+    names: Sequence[Any] | None = None,
+    **fields: Any,
+) -> FamilyReport:
+    """The report on one family: `returns` has a row for each period and a column for each trial.
+
+    NaN marks the periods that a trial lacks. `declared` counts trials that were run but are not in the
+    matrix. `candidate` is the name or the position (from 0) of a column to judge in place of the best; a
+    trial's id is its position. `fields` are those of `Ledger.log_many`: params, search, benchmark, equity...
+    """
     fields |= {"returns": returns, "periods_per_year": periods_per_year}
-    trimmer = Trimmer()
-    trials = [trimmer.trim(trial) for trial in as_trials(fields, {"family": "trials"}, None)]
-    return report_on("trials", trials, options).families[0]
+    logged = list(as_trials(fields, {"family": "trials"}, names))
+    if not logged:
+        raise InvalidInput("returns: The matrix has no columns. Pass one for each trial.")
+    numbered = _number_rows(logged)
+    trimmer, family = Trimmer(), logged[0]["family"]
+    trials = [{**_counted(trimmer.trim(trial)), "id": str(place)} for place, trial in enumerate(logged)]
+    if all(trial.get("status") == "failed" for trial in trials):
+        raise InvalidInput("returns: No column has two returns. A row is a period, and a column a trial.")
+    asked = {"target_sharpe": plain(target_sharpe), "k": plain(k), "candidate": _id_of(candidate, trials)}
+    options = parse(ReportOptions, asked)
+    entries, read_series = _unstored(family, trials)
+    if declared:
+        request = parse(DeclarationIn, {"family": family, "count": plain(declared), "reason": "Declared."})
+        draft = Draft({**stated(request), "kind": request.kind}, {}, request.count, request.count)
+        entries.append(Tally(family, [(entries[-1], GENESIS)]).place(draft, None).entry)
+    (report,) = build_report(family, entries, read_series, options).families
+    for measured in (report.best, report.candidate) if numbered else ():
+        if measured:
+            measured.start = measured.end = None
+    return report
+
+
+def _number_rows(trials: list[Trial]) -> bool:
+    """Undated trials line up at their last row. If some end early or have gaps, times keep their rows."""
+    first = trials[0]
+    rate = first.get("periods_per_year")
+    if "timestamps" in first or not isinstance(rate, int | float) or not rate > 0:
+        return False
+    field = "equity" if "equity" in first else "returns"
+    if not any(np.diff(np.isnan(trial[field]).view(np.int8)).max(initial=0) > 0 for trial in trials):
+        return False
+    times = (np.arange(len(first[field])) * int(YEAR_MICROSECONDS / rate)).astype("datetime64[us]")
+    for trial in trials:
+        trial["timestamps"] = times
+        trial.pop("benchmark_times", None)
+    return True
+
+
+def _counted(trial: Trial) -> Trial:
+    """A column with too few values to measure was tried all the same."""
+    too_short = len(trial["equity"]) < 3 if "equity" in trial else len(trial["returns"]) < 2
+    return {**trial, "status": "failed"} if too_short else trial
+
+
+def _id_of(candidate: object, trials: list[Trial]) -> str | None:
+    if candidate is None:
+        return None
+    wanted = label(candidate)
+    for key in ("name", "id"):
+        if found := [trial["id"] for trial in trials if trial.get(key) == wanted]:
+            return str(found[0])
+    raise InvalidInput(f"candidate: There is no column {wanted!r}. Give its name, or its position from 0.")

@@ -1,0 +1,56 @@
+"""backtesting.py: a `Backtest` that logs each of its runs, alone or in `optimize`."""
+
+from typing import Any
+
+import backtesting
+import backtesting.lib
+
+from trial_ledger.client.fields import KNOWN
+from trial_ledger.client.ledger import Ledger
+from trial_ledger.integrations.common import opened, with_family
+
+
+class Backtest(backtesting.Backtest):  # type: ignore[misc]
+    """Also takes `ledger` (a Ledger or a project's name), and fields of `log` such as family or benchmark."""
+
+    def __init__(self, data: Any, strategy: Any, *args: Any, ledger: Ledger | str, **options: Any) -> None:
+        fields = {key: options.pop(key) for key in KNOWN.intersection(options)}
+        super().__init__(data, strategy, *args, **options)
+        self.ledger = opened(ledger)
+        self._fields = with_family(self.ledger, fields, strategy.__name__)
+        self._params = {**_class_parameters(strategy), **self._fields.pop("params", {})}
+
+    def run(self, **params: Any) -> Any:
+        with self.ledger.trial(params={**self._params, **params}, **self._fields) as trial:
+            stats = super().run(**params)
+            # Not its Sharpe ratio, which is geometric, and 0 for a ruined account.
+            trial.set(equity=stats["_equity_curve"]["Equity"])
+        return stats
+
+    def optimize(self, **options: Any) -> Any:
+        """The winner, which backtesting.py runs once more, is recorded as a re-run and does not count."""
+        fields = self._fields
+        search = (
+            (fields.get("search") or self.ledger.defaults.get("search") or "fixed")
+            if options.get("method", "grid") == "grid"
+            else "adaptive"
+        )
+        self._fields = {**fields, "search": search}
+        try:
+            return super().optimize(**options)
+        finally:
+            self._fields = fields
+
+
+class FractionalBacktest(Backtest, backtesting.lib.FractionalBacktest):  # type: ignore[misc]
+    """The same for fractional units."""
+
+
+def _class_parameters(strategy: type) -> dict[str, Any]:
+    """The defaults, so that run() is known for the point of a grid that it is."""
+    return {
+        name: value
+        for base in reversed(strategy.__mro__)
+        for name, value in vars(base).items()
+        if not name.startswith("_") and (value is None or isinstance(value, int | float | str | tuple))
+    }
