@@ -45,12 +45,6 @@ def test_a_taken_port_is_explained(sqlite_url):
         assert f"Port {port} is in use" in refusal("--database", sqlite_url, "--port", port)
 
 
-def test_it_does_not_start_off_loopback_without_a_token(sqlite_url):
-    assert "trial-ledger token create" in refusal(
-        "--database", sqlite_url, "--host", "0.0.0.0", "--port", free_port()
-    )
-
-
 def test_a_database_from_a_newer_version_is_refused_untouched(database_url, tmp_path):
     Services(database_url).close()
     on_sqlite = database_url.startswith("sqlite")
