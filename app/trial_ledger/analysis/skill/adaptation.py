@@ -21,6 +21,8 @@ _SAMPLE = 320
 _PARENTS = 5
 _EVIDENT_P_VALUE = 0.025
 _MOST_GROWTH = 3.0
+# A correlation, in standard errors, that chance alone does not reach.
+_UNRELATED = 5.5
 
 
 @dataclass(frozen=True)
@@ -58,29 +60,40 @@ def measure_adaptation(
     scores, place = columns.score[trials], int(np.argmax(trials == subject))
     whole = len(trials) <= _SAMPLE
     traces = traces_of(trials if whole else trials[_course(scores, place)])
-    blends = (traces if whole else traces_of(trials[_ingredients(scores, place)])).blends()
-    blended = float(np.sum(blends[0] * _ramp(blends[1], 1.0, 2.0) * _ramp(blends[2], 0.25, 0.5)))
+    known, evidence, mixed = (traces if whole else traces_of(trials[_ingredients(scores, place)])).blends()
+    # What a blend of earlier trials was known to gain is no evidence of skill.
+    blended = 1.05 * float(np.sum(known * _ramp(evidence, 1.2, 2.2) * _ramp(mixed, 0.5, 0.75)))
 
-    chasing = np.maximum((traces.near_leader + traces.good_parents) / 2, traces.near_leader - 1.5)
+    chasing = np.maximum(0.25 * traces.near_leader + 0.75 * traces.good_parents, traces.near_leader - 1.25)
     p_value = float(np.mean(chasing >= chasing[0] - 1e-3))
-    belief = 1.0 if declared else float(_ramp(chasing[0], 0.0, 1.0))
-    if not belief:
+    belief = 1.0 if declared else float(_ramp(chasing[0], 0.05, 1.0))
+    if not belief or traces.closeness() < min(_UNRELATED / math.sqrt(columns.rows), 0.2):
         return Adaptation(blended, p_value)
 
     plain, followed = (
         (traces.draws.max(axis=0), traces.followed.best) if whole else fold_long(columns, trials, histories)
     )
-    climb = max(_bar(followed) - _bar(plain), 0)
-    # Where every step opens a new direction, reflections turn that noise into slope, and the replay overshoots.
-    rough = float(_ramp(math.log1p(traces.new_directions()), 2.6, 4.8))
-    bred = float(_ramp(traces.breeding() - 1.5 * rough, -0.7, 1.0))
-    family = 0.0
-    if bred:
-        half = traces.draws[:, : _DRAWS // 2]
-        best = fold(traces.scores, traces.gram, half, _PARENTS).best
-        family = max(_bar(best) - _bar(traces.followed.best[: _DRAWS // 2]), 0) * bred * (1.37 - rough)
-    climb *= 1.07 - 0.25 * rough * (1 - 0.8 * bred)
-    return Adaptation(belief * climb + max(belief * family, blended), p_value)
+    climbed, bred = _weigh(traces, max(_bar(followed) - _bar(plain), 0))
+    return Adaptation(belief * climbed + max(belief * bred, blended), p_value)
+
+
+def _weigh(traces: Traces, climb: float) -> tuple[float, float]:
+    """The gain from following the leader, and the further gain from breeding several good trials.
+
+    Where steps keep opening new directions, reflections turn that noise into slope and the replay overshoots.
+    """
+    directions, step = traces.roughness()
+    wide = float(_ramp(math.log1p(directions), 2.7, 5.6))
+    rough = (wide + float(_ramp(step, 0.12, 0.57))) / 2
+    breeding = float(_ramp(traces.breeding() - 3.35 * rough, -1.25, 1.2))
+    climb *= 1.04 - 0.3 * wide * (1 - 1.5 * breeding)
+    if not breeding:
+        return climb, 0.0
+    half = _DRAWS // 2
+    parents = fold(traces.scores, traces.gram, traces.draws[:, :half], _PARENTS)
+    return climb, max(_bar(parents.best) - _bar(traces.followed.best[:half]), 0) * breeding * (
+        1.2 - 0.94 * rough
+    )
 
 
 def _course(scores: np.ndarray, subject: int) -> Indices:

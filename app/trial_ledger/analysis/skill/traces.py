@@ -60,10 +60,15 @@ class Traces:
         promise = (foreseen - rho * np.maximum.accumulate(seen)[:-1]) * (rho**2 / np.sqrt(1.02 - rho**2))
         return float(_standard(promise.sum(axis=0))[0] + _standard(_standing(seen[1:], seen))[0]) / 2
 
-    def new_directions(self) -> float:
-        """How many independent directions the steps from earlier trials opened."""
+    def closeness(self) -> float:
+        """The highest correlation between two of the trials."""
+        return float(self._to_nearest.max())
+
+    def roughness(self) -> tuple[float, float]:
+        """How many independent directions the steps opened, and the usual size of a trial's new part."""
         novelty = self._prediction[1]
-        return float(np.sum(novelty / (novelty + _RIDGE) * np.maximum(self._to_nearest, 0) ** 2))
+        directions = np.sum(novelty / (novelty + _RIDGE) * np.maximum(self._to_nearest, 0) ** 2)
+        return float(directions), float(np.sqrt(novelty.mean()))
 
     def blends(self) -> tuple[Floats, Floats, Floats]:
         """For each record that earlier results foretold: by how much it was known to beat the leader,

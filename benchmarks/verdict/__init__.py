@@ -1,0 +1,1 @@
+"""Measures the verdict on simulated research histories with a known truth."""

@@ -1,0 +1,123 @@
+"""Simulated markets, and the spaces of strategies that a search explores in them.
+
+With skill = 0 no strategy has a true Sharpe above zero. Otherwise one with that annual Sharpe is in reach.
+Returns are complex: the real part is what a researcher sees, and the imaginary part its expected value.
+So the truth follows a trial through whatever a search does to it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy.signal import lfilter
+
+Array = NDArray[Any]
+DAYS, YEAR, VOL = 1260, 252, 0.01
+DRIFT = 1 + 1j
+
+
+def sharpe(returns: Array) -> Array:
+    return returns.real.mean(0) / np.maximum(returns.real.std(0, ddof=1), 1e-300)
+
+
+def smooth(rng: Generator, columns: int, phi: float) -> Array:
+    """Unit-variance AR(1) columns."""
+    shocks = rng.standard_normal((DAYS + 100, columns))
+    return lfilter([np.sqrt(1 - phi**2)], [1, -phi], shocks, axis=0)[100:]
+
+
+def plant(rng: Generator, noise: Array, skill: float, year: int = YEAR) -> Array:
+    lucky = np.arange(noise.shape[1]) == rng.integers(noise.shape[1])
+    return noise * VOL + DRIFT * lucky * (skill * VOL / np.sqrt(year))
+
+
+def market(rng: Generator, position: Array, skill: float) -> Array:
+    """Returns on which holding `position` earns the given annual Sharpe."""
+    return (rng.standard_normal(DAYS) + DRIFT * position * skill / np.sqrt(YEAR)) * VOL
+
+
+def crossover(rng: Generator) -> Callable[[int, int], Array]:
+    total = np.r_[0, np.cumsum(np.cumsum(rng.standard_normal(DAYS + 400)))]
+    day = np.arange(401, DAYS + 401)
+    return lambda fast, slow: np.sign(
+        (total[day] - total[day - fast]) / fast - (total[day] - total[day - slow]) / slow
+    )
+
+
+def signals(rng: Generator, count: int, skill: float, good: int = 3) -> Array:
+    """Independent return streams, of which `good` share the skill."""
+    streams = rng.standard_normal((DAYS, count)) + 0j
+    streams[:, rng.choice(count, good, replace=False)] += DRIFT * skill / np.sqrt(good * YEAR)
+    return streams * VOL
+
+
+@dataclass(frozen=True)
+class Space:
+    """Strategies indexed by a point of the unit cube."""
+
+    knobs: int
+    backtest: Callable[[Array], Array]
+
+
+Landscape = Callable[[Generator, float], Space]
+
+
+def rules(filters: int) -> Landscape:
+    """Two moving-average windows, and thresholds that skip days."""
+
+    def build(rng: Generator, skill: float) -> Space:
+        position, features = crossover(rng), smooth(rng, filters, 0.8)
+        returns = market(rng, position(20, 100), skill)
+
+        def backtest(knobs: Array) -> Array:
+            held = position(2 + int(48 * knobs[0]), 55 + int(195 * knobs[1]))
+            return held * returns * (features < 3 * knobs[2:]).all(1)
+
+        return Space(2 + filters, backtest)
+
+    return build
+
+
+def votes(count: int, respond: Callable[[Array], Array] = np.sign) -> Landscape:
+    """Hold a position that follows a weighted sum of features."""
+
+    def build(rng: Generator, skill: float) -> Space:
+        features = smooth(rng, count, 0.9)
+        ideal = respond(features[:, 0] + features[:, 1])
+        returns = market(rng, ideal / np.sqrt(np.mean(ideal**2)), skill)
+        return Space(count, lambda knobs: respond(features @ (2 * knobs - 1.001)) * returns)
+
+    return build
+
+
+def blend(count: int) -> Landscape:
+    """Long and short weights on independent signals."""
+
+    def build(rng: Generator, skill: float) -> Space:
+        streams = signals(rng, count, skill)
+        return Space(count, lambda knobs: streams @ (2 * knobs - 1.001))
+
+    return build
+
+
+def basket(count: int) -> Landscape:
+    """Which assets to hold, at equal weights."""
+
+    def build(rng: Generator, skill: float) -> Space:
+        streams = signals(rng, count, skill, good=count // 2)
+        return Space(count, lambda knobs: streams @ (knobs >= min(0.5, knobs.max())))
+
+    return build
+
+
+def switches(count: int) -> Landscape:
+    """Which of many day-skipping rules to apply to one strategy."""
+
+    def build(rng: Generator, skill: float) -> Space:
+        skips, returns = smooth(rng, count, 0.7) > 1.7, market(rng, np.ones(DAYS), skill)
+        return Space(count, lambda knobs: returns * ~skips[:, knobs > 0.5].any(1))
+
+    return build

@@ -1,0 +1,100 @@
+"""The scenarios of the table, in groups."""
+
+from benchmarks.verdict import fixed, habits, ledgers
+from benchmarks.verdict import optimisers as using
+from benchmarks.verdict.ledgers import Ledger, logged
+from benchmarks.verdict.markets import basket, blend, rules, switches, votes
+from benchmarks.verdict.optimisers import Scenario, sampler, search
+
+
+def _named(*scenarios: Scenario, **others: Scenario) -> dict[str, Ledger]:
+    return {name: logged(each) for name, each in ({s.__name__: s for s in scenarios} | others).items()}
+
+
+CORE_FIXED = _named(
+    fixed.independent,
+    fixed.correlated,
+    fixed.clusters,
+    fixed.lopsided,
+    fixed.autocorrelated,
+    fixed.skewed,
+    fixed.costly,
+    fixed.crossover_grid,
+)
+CORE_ADAPTIVE = _named(
+    habits.greedy_signals,
+    habits.stacked_filters,
+    habits.hill_climb,
+    optimiser_2_knobs=search(using.evolve, rules(0), 100),
+    optimiser_6_knobs=search(using.evolve, rules(4), 200),
+)
+AWKWARD = _named(
+    fixed.heavy_tails,
+    fixed.shared_volatility,
+    fixed.rare_trades,
+    fixed.ragged_starts,
+    fixed.trend_following,
+    fixed.stale_prices,
+    fixed.overlapping,
+    fixed.slow_drift,
+    fixed.against_benchmark,
+    fixed.shared_edge,
+    fixed.few_trials,
+) | {"monthly": logged(fixed.monthly, 12), "monthly_skewed": logged(fixed.monthly_skewed, 12)}
+FITTED = _named(
+    habits.forward_selection,
+    habits.drop_months,
+    habits.grid_then_filters,
+    habits.mutants,
+    habits.flip_losers,
+    habits.average_top,
+    habits.signed_blend,
+    five_parents=search(using.parents, votes(10), 160),
+    genetic=search(using.genetic, switches(30), 144),
+    tournament=search(using.tournament, votes(10), 150),
+    cross_entropy=search(using.cross_entropy, blend(20), 128),
+    annealing=search(using.anneal, votes(10), 120),
+    coordinate_descent=search(using.coordinates, rules(4), 90),
+    coarse_to_fine=search(using.zoom, rules(0), 108),
+    restarts=search(using.restarts, votes(8), 120),
+    grid_then_nudges=search(using.polish(100), votes(10), 115),
+    gradient_ascent=search(using.gradient, blend(12), 60),
+    out_of_order=habits.out_of_order(habits.hill_climb, workers=8),
+)
+HELD_OUT = _named(
+    habits.drop_assets,
+    habits.beam,
+    habits.grid_then_average,
+    differential_evolution=search(using.differential, rules(4), 150),
+    particle_swarm=search(using.swarm, votes(8), 144),
+    nelder_mead=search(using.simplex, blend(8), 100),
+    grid_then_climb=habits.in_turn(fixed.independent, habits.stacked_filters),
+    long_evolution=search(using.evolve, rules(4), 1000),
+)
+OPTUNA = _named(
+    optuna_random=search(sampler("RandomSampler"), rules(2), 80),
+    optuna_tpe=search(sampler("TPESampler"), rules(2), 80),
+    optuna_cma_es=search(sampler("CmaEsSampler"), rules(4), 100),
+    optuna_nsga_ii=search(sampler("NSGAIISampler", population_size=20), basket(12), 120),
+)
+LEDGERS = {
+    "pruned": ledgers.pruned(fixed.independent, keep_returns=True),
+    "pruned_climb": ledgers.pruned(habits.hill_climb, keep_returns=False),
+    "mixed_families": ledgers.interleaved(
+        fixed.crossover_grid, habits.greedy_signals, habits.stacked_filters
+    ),
+    "summaries_fixed": ledgers.summaries(fixed.independent, search="fixed"),
+    "summaries_greedy": ledgers.summaries(habits.greedy_signals),
+    "summaries_with_params": ledgers.summaries_with_params(using.evolve, rules(4), 200),
+}
+
+GROUPS = {
+    "Core, fixed": CORE_FIXED,
+    "Core, adaptive": CORE_ADAPTIVE,
+    "Awkward returns, fixed": AWKWARD,
+    "Other adaptive searches, used in fitting": FITTED,
+    "Adaptive searches held out of fitting": HELD_OUT,
+    "Optuna's samplers": OPTUNA,
+    "Incomplete and pooled ledgers": LEDGERS,
+}
+SCENARIOS = {name: ledger for group in GROUPS.values() for name, ledger in group.items()}
