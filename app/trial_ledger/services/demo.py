@@ -43,7 +43,7 @@ def tell(services: Services, story: str) -> None:
     run, seed = {
         "overfit-grid": (_overfit_grid, 42),
         "adaptive-search": (_adaptive_search, 56),
-        "real-edge": (_real_edge, 11),
+        "real-edge": (_real_edge, 3),
     }[story]
     run(_Project(services, story), default_rng(seed))
 
@@ -130,8 +130,8 @@ def _trending_moves(random: Generator, days: int, strengths: list[float]) -> Flo
 
 
 def _real_edge(project: _Project, random: Generator) -> None:
-    days, markets = _weekdays(2012, 2024), ["Bonds", "Currencies", "Energy", "Metals"]
-    research = len(_weekdays(2012, 2021))
+    days, markets = _weekdays(2000, 2024), ["Bonds", "Currencies", "Energy", "Metals"]
+    research = len(_weekdays(2000, 2021))
     prices = _prices(_trending_moves(random, WARM_UP + len(days), [0.14, 0.12, 0.21, 0.15]))
     known = prices[: WARM_UP + research]
 
