@@ -10,11 +10,30 @@ from benchmarks.verdict.ledgers import History
 from benchmarks.verdict.markets import Array
 from benchmarks.verdict.scenarios import SCENARIOS
 from trial_ledger.analysis.deflation import deflated_sharpe
+from trial_ledger.analysis.skill.test import LEVEL
 from trial_ledger.reporting.contest import Contest
 from trial_ledger.reporting.verdict import judge
 
 SKILL = 1.25
 SPA_DRAWS = 100
+
+
+@dataclass(frozen=True)
+class Rates:
+    false_alarms: float
+    power: float
+
+    def __str__(self) -> str:
+        return f"{self.false_alarms:.1%} / {self.power:.0%}"
+
+
+@dataclass(frozen=True)
+class Row:
+    histories: int
+    verdict: Rates
+    deflated: Rates
+    ceiling: float  # the power of a threshold on the best Sharpe that is set from the scenario's own noise
+    covered: float  # by the winner's interval: the lower of the rates with and without skill
 
 
 @dataclass(frozen=True)
@@ -25,8 +44,6 @@ class Outcomes:
     verdict: Array
     deflated: Array
     covered: Array
-    error: Array  # the winner's estimate less its true Sharpe
-    adaptive: Array
 
 
 def histories(name: str, skill: float, count: int, seed: int) -> Iterator[History]:
@@ -46,31 +63,35 @@ def outcomes(name: str, skill: float, count: int, seed: int = 0) -> Outcomes:
                 judgement.verdict.outcome == "beats_luck",
                 _deflated(contest) >= 0.95,
                 winner is None or winner.low <= truth <= winner.high,
-                winner.estimate - truth if winner else np.nan,
-                judgement.verdict.search == "adaptive",
             )
         )
     return Outcomes(*np.array(rows).T)
 
 
-def ceiling(luck: Outcomes, skill: Outcomes) -> float:
-    """What a threshold on the best Sharpe finds when it is set from the scenario's own noise."""
-    return float(np.mean(skill.best > np.quantile(luck.best, 0.95)))
+def measure(name: str, count: int, seed: int = 0) -> Row:
+    luck, skill = (outcomes(name, each, count, seed) for each in (0.0, SKILL))
+    return Row(
+        histories=count,
+        verdict=Rates(luck.verdict.mean(), skill.verdict.mean()),
+        deflated=Rates(luck.deflated.mean(), skill.deflated.mean()),
+        ceiling=np.mean(skill.best > np.quantile(luck.best, 0.95)),
+        covered=min(luck.covered.mean(), skill.covered.mean()),
+    )
 
 
-def spa_rate(name: str, skill: float, count: int, seed: int = 0) -> float:
+def spa_rates(name: str, count: int, seed: int = 0) -> Rates:
     from arch.bootstrap import SPA
 
-    passed = []
-    for history in histories(name, skill, count, seed):
+    def passes(history: History) -> bool:
         losses = -history.returns.real
         test = SPA(np.zeros(len(losses)), losses, reps=SPA_DRAWS, seed=seed)
         test.compute()
-        passed.append(test.pvalues["consistent"] <= 0.05)
-    return float(np.mean(passed))
+        return test.pvalues["consistent"] <= LEVEL
+
+    return Rates(*(np.mean([*map(passes, histories(name, each, count, seed))]) for each in (0.0, SKILL)))
 
 
-def watching_rate(name: str, count: int, *, planned: bool, seed: int = 0) -> float:
+def watching_rate(name: str, count: int, seed: int = 0, *, planned: bool) -> float:
     """False alarms of someone who looks after each new best trial, and stops at the first `beats_luck`."""
     fooled = []
     for history in histories(name, 0.0, count, seed):

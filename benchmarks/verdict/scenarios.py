@@ -98,3 +98,6 @@ GROUPS = {
     "Incomplete and pooled ledgers": LEDGERS,
 }
 SCENARIOS = {name: ledger for group in GROUPS.values() for name, ledger in group.items()}
+CORE = CORE_FIXED | CORE_ADAPTIVE
+SLOW = {"long_evolution", *OPTUNA}
+WATCHED = ("independent", "crossover_grid", "greedy_signals", "stacked_filters")

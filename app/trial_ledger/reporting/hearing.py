@@ -50,7 +50,7 @@ def hear(contest: Contest, subject: int) -> Hearing:
 
     hearing = hearing or _on_summary(contest, subject)
     fixed = declared == "fixed"
-    if not adaptive and fixed[kin & scored].all() or contest.trials == 1:
+    if (not adaptive and fixed[kin & scored].all()) or contest.trials == 1:
         return replace(hearing, k=_freedom(contest, np.ones_like(kin)))
     k = _freedom(contest, ~fixed | kin)
     search: SearchKind = "adaptive" if adaptive or hearing.search == "adaptive" else "unknown"
@@ -94,7 +94,7 @@ def _on_summary(contest: Contest, subject: int) -> Hearing:
 
 def _errors(contest: Contest) -> np.ndarray:
     """Each trial's standard error of the annualised Sharpe."""
-    return np.sqrt(contest.periods_per_year / np.fmax(contest.observations, 1))
+    return np.asarray(np.sqrt(contest.periods_per_year / np.fmax(contest.observations, 1)))
 
 
 def _lead(contest: Contest, subject: int, correlation: np.ndarray) -> Lead | None:

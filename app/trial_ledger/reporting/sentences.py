@@ -58,13 +58,14 @@ def tested(
         return (
             f"{who} beats luck ({against}) only if the list of {trials} was fixed in advance, "
             "and that was not stated.",
-            'Log each trial\'s returns, or state search="fixed" if no trial was chosen in the light of others.',
+            'Log each trial\'s returns, or state search="fixed" if no result steered a later trial.',
         )
     if outcome == "beats_luck":
         expected = f"; expect a Sharpe of about {winner.estimate:.2f}" if winner else ""
         first = "" if contest.benchmark else "Add a benchmark, as a rising market can pass this test. "
         return (
-            f"{who} beats luck ({against}): with no skill, {search} would do as well {_often(p_value)}{expected}.",
+            f"{who} beats luck ({against}): with no skill, {search} would do as well "
+            f"{_often(p_value)}{expected}.",
             f"{first}Freeze the trial with a selection, and follow it on data that the search has not seen.",
         )
     return (

@@ -41,7 +41,7 @@ def true_t(t: float, odds: Odds, lead: Lead | None, variance_factor: float) -> I
     margin = max(-down, 1.96 * error)
     reach = np.array([t - max(most, min(most * widening, most + 1.96 * error)), t - median, t + margin])
     if lead is None:
-        return Interval(*reach.tolist(), by_lead=False)
+        return Interval(reach[0], reach[1], reach[2], by_lead=False)
 
     hybrid = _hybrid(t, odds, lead, error)
     # A near tie drags the hybrid interval down to a sliver, which covers only on average.
