@@ -12,12 +12,12 @@ from typing import NamedTuple
 from trial_ledger import limits
 from trial_ledger.client import receipts, refusals
 from trial_ledger.client import spool as files
-from trial_ledger.client.files import LockableFile
 from trial_ledger.client.padding import Trimmer
 from trial_ledger.client.segments import Damage, SegmentReader, Trial
 from trial_ledger.client.spool import Spool
 from trial_ledger.client.transport import Transport, retrying
 from trial_ledger.errors import Conflict, InvalidInput, Unavailable
+from trial_ledger.locks import LockableFile
 from trial_ledger.schemas.trials import Outcome, Receipt
 
 log = logging.getLogger("trial_ledger")
@@ -139,7 +139,7 @@ class Courier:
         failed = {
             end: refusals.as_failed(item, error)
             for (item, end), error, free in refused
-            if free and isinstance(item, dict) and refusals.has_broken_results(item)
+            if free and isinstance(item, dict) and refusals.blames_results(error)
         }
         outcomes = self.send(list(failed.values()), patience)
         self.tally.add(outcomes)

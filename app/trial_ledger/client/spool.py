@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from trial_ledger import settings
 from trial_ledger.client.destination import file_name
-from trial_ledger.client.files import LockableFile, write_whole
+from trial_ledger.client.files import write_whole
 from trial_ledger.client.params import plain
 from trial_ledger.client.segments import OWN_SERIES, SHARED_SERIES, VERSION_LINE, Trial, record
 from trial_ledger.errors import Unavailable
+from trial_ledger.locks import LockableFile
 
 SEGMENT_BYTES = 2**28
 REMEMBERED_SERIES = 8

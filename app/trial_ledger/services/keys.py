@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from trial_ledger import settings
 from trial_ledger.chain.signing import REPORT, Signer
 from trial_ledger.errors import InvalidInput
+from trial_ledger.locks import locked
 from trial_ledger.schemas.audit import Signature
 from trial_ledger.schemas.report import Report, ReportOptions
 
@@ -40,9 +41,7 @@ def load_signer() -> Signer:
 
 
 def _make(path: Path) -> None:
-    from filelock import FileLock
-
-    with FileLock(path.with_suffix(".lock"), mode=0o600):
+    with locked(path.with_suffix(".lock"), patience=60):
         if path.exists():
             return
         text = Ed25519PrivateKey.generate().private_bytes(

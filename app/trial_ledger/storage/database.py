@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from sqlalchemy import URL, Connection, exc, make_url
 
 from trial_ledger.errors import InvalidInput, Unavailable
+from trial_ledger.forks import no_fork
 from trial_ledger.storage import migrate
 from trial_ledger.storage.dialect import Dialect
-from trial_ledger.storage.forks import no_fork
 
 # No project has this name, since none has a slash.
 SCHEMA_LOCK = "/schema"

@@ -1,26 +1,24 @@
 """SQLite: WAL mode, full syncs, and one writer at a time."""
 
-import os
 import sqlite3
 import threading
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import orjson
-from filelock import FileLock, Timeout
 from sqlalchemy import URL, ColumnElement, Connection, Table, bindparam, create_engine, event, func, select
 from sqlalchemy.sql.selectable import TableValuedAlias
 
 from trial_ledger.errors import InvalidInput
+from trial_ledger.locks import locked
 from trial_ledger.settings import private_folder
 from trial_ledger.storage.dialect import LOCK_WAIT_SECONDS, Dialect
 
 
 class SQLite(Dialect):
-    faults = (sqlite3.OperationalError, Timeout, TimeoutError)
+    faults = (sqlite3.OperationalError, OSError)
 
     def __init__(self, url: URL) -> None:
         if url.database in (None, "", ":memory:") or url.query:
@@ -37,9 +35,7 @@ class SQLite(Dialect):
             hide_parameters=True,
         )
         event.listen(self.engine, "connect", _configure)
-        self._threads = threading.Lock()
-        # A lock can't be inherited, so a forked child makes its own.
-        self._processes = cache(lambda _pid: FileLock(f"{path}-lock", thread_local=False))
+        self._threads, self._lock_file = threading.Lock(), Path(f"{path}-lock")
         try:
             # SQLite would make it readable by all, and gives its WAL the same mode.
             if not path.exists():
@@ -59,7 +55,7 @@ class SQLite(Dialect):
         if not self._threads.acquire(timeout=LOCK_WAIT_SECONDS):
             raise TimeoutError("database is locked")
         try:
-            with self._processes(os.getpid()).acquire(timeout=LOCK_WAIT_SECONDS, poll_interval=0.002):
+            with locked(self._lock_file, LOCK_WAIT_SECONDS):
                 yield
         finally:
             self._threads.release()
@@ -97,8 +93,10 @@ class SQLite(Dialect):
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
     def disconnect(self) -> None:
-        with self._alone():
+        # A closing connection checkpoints only if it is the last, so not while another holds the lock.
+        with suppress(OSError), self._alone():
             self.engine.dispose()
+        self.engine.dispose()
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
