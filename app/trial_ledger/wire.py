@@ -65,5 +65,5 @@ def attach_series(trials: list[Any], data: memoryview) -> None:
     # Trials may share a series, so a small body could stand for any amount of work.
     if max(used.values()) * WORD > limits.BODY_BYTES:
         raise TooLarge(
-            f"The batch's trials have over {limits.BODY_BYTES // WORD:,} periods in all. Send smaller batches."
+            f"The trials have over {limits.BODY_BYTES // WORD:,} periods in all. Send smaller batches."
         )

@@ -91,7 +91,7 @@ def test_parquet_without_pyarrow_says_what_to_install():
         "import sys, trial_ledger.importers as i; sys.modules['pyarrow'] = None; i.read_trials(b'PAR1', '')"
     )
     assert (
-        "trial-ledger[parquet]"
+        "pip install pyarrow"
         in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     )
 

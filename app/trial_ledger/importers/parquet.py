@@ -17,7 +17,7 @@ try:
     import pyarrow.parquet as pq
 except ImportError:
     raise InvalidInput(
-        "Reading Parquet needs pyarrow. Install it with: pip install 'trial-ledger[parquet]'"
+        "Reading Parquet needs pyarrow. Install it with: pip install pyarrow"
     ) from None
 
 

@@ -160,7 +160,7 @@ def _warnings(measured: Measured, eligible: Mask, project_benchmark: bool) -> li
         )
     if measured.aligned and measured.aligned.summed:
         warnings.append(
-            f"To line the trials up, their returns were summed into {len(measured.aligned.matrix):,} periods. "
-            "Each Sharpe ratio is still that of the trial's own periods."
+            f"To line the trials up, their returns were summed into {len(measured.aligned.matrix):,} "
+            "periods. Each Sharpe ratio is still that of the trial's own periods."
         )
     return warnings
