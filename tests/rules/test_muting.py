@@ -1,7 +1,11 @@
 """Scenario runs are never trials, and a real trial is never lost to them."""
 
 import multiprocessing
+import threading
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack
+from contextvars import copy_context
 from functools import partial
 
 import numpy as np
@@ -13,10 +17,11 @@ from joblib.externals.loky import get_reusable_executor
 
 from tests.rules.searches import logged, market, sweep
 from trial_ledger import Ledger
+from trial_ledger.client.muting import muted
 from trial_ledger.integrations.backtesting import Backtest
 
 PRICES = market(np.random.default_rng(1), memory=0.5)
-SPAWN = multiprocessing.get_context("spawn")
+FORK, SPAWN = map(multiprocessing.get_context, ("fork", "spawn"))
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -29,6 +34,10 @@ def _no_workers_left():
 def ledger():
     with Ledger("p", family="f", periods_per_year=252) as opened:
         yield opened
+
+
+def lags_in(ledger):
+    return {trial.params["lag"] for trial in ledger.trials()}
 
 
 def in_threads(ledger, prices):
@@ -64,25 +73,87 @@ def test_an_executor_s_workers_log_again_afterwards(ledger, executor):
     assert ledger.report().trials == 6
 
 
-@pytest.mark.parametrize("executor", [partial(ThreadPoolExecutor, 1), partial(ProcessPoolExecutor, 1, SPAWN)])
-def test_a_real_sweep_that_is_already_running_loses_nothing(ledger, executor):
-    lags = iter(range(1, 99))
-    with executor() as pool:
-
-        def meanwhile(_prices):
-            return pool.submit(logged, ledger, PRICES, next(lags)).result()
-
-        ledger.simulate(meanwhile, PRICES, count=5)
-    assert ledger.report().trials == 6
+POOLS = [
+    partial(ThreadPoolExecutor, 1),
+    partial(ProcessPoolExecutor, 1, FORK),
+    partial(FORK.Pool, 1),
+    partial(get_reusable_executor, 2),
+]
 
 
-def test_a_thread_that_other_work_starts_during_a_scenario_loses_nothing(ledger):
-    cuts = iter(range(1, 99))
-    with ThreadPoolExecutor(1) as other:
-        ledger.simulate(
-            lambda _: other.submit(in_threads, ledger, PRICES[: -next(cuts)]).result(), PRICES, count=2
-        )
-    assert ledger.report().trials == 9
+@pytest.mark.parametrize("pool", POOLS)
+@pytest.mark.parametrize("started_by_the_scenario", [False, True])
+def test_a_pool_that_a_scenario_shares_with_a_real_sweep(ledger, pool, started_by_the_scenario):
+    def run_on(workers, lags):
+        list(workers.map(partial(logged, ledger, PRICES), lags))
+
+    with ExitStack() as stack:
+        if not started_by_the_scenario:
+            run_on(workers := stack.enter_context(pool()), [1])
+        real = copy_context()
+        with muted():
+            if started_by_the_scenario:
+                workers = stack.enter_context(pool())
+            run_on(workers, [11, 12])
+            real.run(run_on, workers, [1, 2])
+        run_on(workers, [3])
+    assert lags_in(ledger) == {1, 2, 3}
+
+
+@pytest.mark.parametrize("search", [in_threads, in_joblib])
+def test_a_real_sweep_that_another_thread_starts_meanwhile_loses_nothing(ledger, search):
+    turns, cuts = threading.Barrier(2, timeout=60), iter([1, 2])
+
+    def real():
+        for cut in cuts:
+            turns.wait()
+            search(ledger, PRICES[:-cut])
+            turns.wait()
+
+    def meanwhile(prices):
+        if (prices == PRICES).all():
+            return 1.0
+        turns.wait()
+        best = search(ledger, prices)
+        turns.wait()
+        return best
+
+    (other := threading.Thread(target=real)).start()
+    assert ledger.simulate(meanwhile, PRICES, count=2).failed == 0
+    other.join()
+    # A trial lacks its cut, its lag and the first price.
+    assert sorted(PRICES.size - trial.observations for trial in ledger.trials()) == [3, 4, 4, 5, 5, 6]
+
+
+@pytest.mark.parametrize("worker", [threading.Thread, FORK.Process, SPAWN.Process])
+def test_a_worker_that_a_scenario_starts_is_muted(ledger, worker):
+    with muted():
+        (started := worker(target=logged, args=(ledger, PRICES, 11))).start()
+        started.join()
+    logged(ledger, PRICES, 1)
+    assert (getattr(started, "exitcode", 0), lags_in(ledger)) == (0, {1})
+
+
+def test_a_pool_s_callbacks_are_muted_with_their_tasks(ledger):
+    lags = []
+
+    def note(lag):
+        lags.append(logged(ledger, PRICES, lag))
+
+    with ThreadPoolExecutor(1) as executor, FORK.Pool(1) as pool, muted():
+        pool.apply_async(func=abs, args=(11,), callback=note).get()
+        executor.submit(time.sleep, 0.05).add_done_callback(lambda _: note(12))
+    logged(ledger, PRICES, 1)
+    assert (len(lags), lags_in(ledger)) == (2, {1})
+
+
+def test_a_thread_that_outlives_its_scenario_logs_again(ledger):
+    ended = threading.Event()
+    with muted():
+        (thread := threading.Thread(target=lambda: ended.wait() and logged(ledger, PRICES, 1))).start()
+    ended.set()
+    thread.join()
+    assert lags_in(ledger) == {1}
 
 
 class Momentum(Strategy):

@@ -1,89 +1,106 @@
-"""Keeps backtests on simulated histories out of the ledger, in the threads and processes that they start too.
+"""Keeps backtests on simulated histories out of the ledger, also those that are handed to other workers.
 
-Other threads, and the worker processes that were there before, are left alone. Nothing stays muted once
-its scenario has ended.
+Muting goes with the task, never with the worker: a pool may run a real sweep and a scenario side by side.
+Python passes no context to threads or processes, so the first scenario wraps the calls that hand work over.
+Outside a scenario the wrappers change nothing.
 """
 
-import hashlib
-import multiprocessing
-import os
-import tempfile
+import inspect
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache, wraps
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache, partial, wraps
+from importlib import import_module
+from multiprocessing.pool import Pool
+from multiprocessing.process import BaseProcess
+from typing import Any
 
+POOL_CALLS = ("apply_async", "map", "map_async", "starmap", "starmap_async", "imap", "imap_unordered")
 
-@dataclass(eq=False)
-class _Scenario:
-    threads: set[threading.Thread]  # its own, and those that they started
-    spared: set[int | None]  # child processes that do other work
-
-
-_scenarios: dict[int, tuple[_Scenario, ...]] = {}
-"""Those that are running, by process id, so that a fork starts with none."""
-_locks: dict[int, threading.Lock] = {}
-
-
-@cache
-def _follow_threads() -> None:
-    """A thread inherits no context and does not know who started it, so its start has to be wrapped."""
-    start = threading.Thread.start
-
-    @wraps(start)
-    def followed(thread: threading.Thread) -> None:
-        for scenario in _scenarios.get(os.getpid(), ()):
-            if threading.current_thread() in scenario.threads:
-                scenario.threads.add(thread)
-        start(thread)
-
-    threading.Thread.start = followed  # type: ignore[method-assign, assignment]
-
-
-@cache
-def _marker(pid: int) -> Path:
-    # Children inherit the random key, so a file left by a killed run means nothing to a later one.
-    key = hashlib.sha256(multiprocessing.current_process().authkey).hexdigest()[:24]
-    return Path(tempfile.gettempdir(), f"trial-ledger-scenario-{key}-{pid}")
-
-
-def _update(scenario: _Scenario, *, runs: bool) -> None:
-    """While any scenario runs, a file tells child processes so, and lists those that are spared."""
-    pid = os.getpid()
-    with _locks.setdefault(pid, threading.Lock()):
-        others = tuple(each for each in _scenarios.get(pid, ()) if each is not scenario)
-        running = _scenarios[pid] = (*others, scenario) if runs else others
-        if not running:
-            _marker(pid).unlink(missing_ok=True)
-            return
-        draft = _marker(pid).with_suffix(".new")
-        draft.write_text(" ".join(map(str, set.intersection(*(each.spared for each in running)))))
-        draft.replace(_marker(pid))
-
-
-@contextmanager
-def muted() -> Iterator[None]:
-    _follow_threads()
-    # joblib keeps its workers between calls, so the scenario may well use older ones.
-    spared = {child.pid for child in multiprocessing.active_children() if "Loky" not in child.name}
-    scenario = _Scenario({threading.current_thread()}, spared)
-    try:
-        _update(scenario, runs=True)
-        yield
-    finally:
-        _update(scenario, runs=False)
+# Cleared when its scenario ends, which frees any thread that outlives it.
+_running: ContextVar[threading.Event | None] = ContextVar("scenario", default=None)
 
 
 def is_muted() -> bool:
     """Whether the caller works for a scenario, so that its backtests are no trials."""
-    pid = os.getpid()
-    if running := _scenarios.get(pid):
-        return any(threading.current_thread() in scenario.threads for scenario in running)
-    if (parent := multiprocessing.parent_process()) is None:
-        return False
+    return (running := _running.get()) is not None and running.is_set()
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    _wrap_handovers()  # two threads may both do it, which is harmless
+    (running := threading.Event()).set()
+    token = _running.set(running)
     try:
-        return str(pid) not in _marker(parent.pid).read_text().split()
-    except FileNotFoundError:
-        return False
+        yield
+    finally:
+        running.clear()
+        _running.reset(token)
+
+
+def _call_muted(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    with muted():
+        return function(*args, **kwargs)
+
+
+def _call_within(
+    running: threading.Event | None, function: Callable[..., Any], /, *args: Any, **kwargs: Any
+) -> Any:
+    token = _running.set(running)
+    try:
+        return function(*args, **kwargs)
+    finally:
+        _running.reset(token)
+
+
+def _start_thread(start: Callable[..., Any], thread: Any) -> Any:
+    thread.run = partial(_call_within, _running.get(), thread.run)
+    return start(thread)
+
+
+def _start_process(start: Callable[..., Any], process: Any) -> Any:
+    process.run = partial(_call_muted, process.run)
+    return start(process)
+
+
+def _submit(submit: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """The task and its callbacks are muted. Workers that a pool starts for them are not."""
+    call = inspect.signature(submit).bind(*args, **kwargs)
+    for name in ("fn", "func", "callback", "error_callback"):
+        if (task := call.arguments.get(name)) is not None:
+            call.arguments[name] = partial(_call_muted, task)
+    return _call_within(None, submit, *call.args, **call.kwargs)
+
+
+def _run_parallel(call: Callable[..., Any], parallel: object, iterable: Iterable[Any]) -> Any:
+    tasks = ((partial(_call_muted, function), args, kwargs) for function, args, kwargs in iterable)
+    return _call_within(None, call, parallel, tasks)
+
+
+def _wrap(owner: type, name: str, when_muted: Callable[..., Any]) -> None:
+    original = getattr(owner, name)
+
+    @wraps(original)
+    def handover(*args: Any, **kwargs: Any) -> Any:
+        return when_muted(original, *args, **kwargs) if is_muted() else original(*args, **kwargs)
+
+    setattr(owner, name, handover)
+
+
+@cache
+def _wrap_handovers() -> None:
+    _wrap(threading.Thread, "start", _start_thread)
+    _wrap(BaseProcess, "start", _start_process)
+    _wrap(ThreadPoolExecutor, "submit", _submit)
+    _wrap(ProcessPoolExecutor, "submit", _submit)
+    _wrap(Future, "add_done_callback", _submit)
+    _wrap(Pool, "__init__", partial(_call_within, None))
+    for name in POOL_CALLS:
+        _wrap(Pool, name, _submit)
+    with suppress(ImportError):
+        joblib = import_module("joblib")
+
+        _wrap(joblib.Parallel, "__call__", _run_parallel)
+        _wrap(import_module("joblib.externals.loky").ProcessPoolExecutor, "submit", _submit)
