@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Collection, Mapping
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 if TYPE_CHECKING:
     from trial_ledger.client.logbook import Logbook
@@ -58,8 +58,7 @@ class Attempt:
         signature, logbook, ignore = inspect.signature(function), self._logbook, self._ignore
         fields = self._fields
 
-        @functools.wraps(function)
-        def logged(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        def attempt(*args: Any, **kwargs: Any) -> Attempt:
             bound = signature.bind(*args, **kwargs)
             bound.apply_defaults()
             params = dict(fields.get("params") or {})
@@ -68,12 +67,20 @@ class Attempt:
                 params.update(value if spread else {name: value})
             # Spelled now, since the function may change its arguments.
             params = plain_params({key: params[key] for key in params if key not in ("self", *ignore)})
-            with Attempt(logbook, {**fields, "params": params}) as trial:
-                result = function(*args, **kwargs)
-                trial.set(**results_of(result))
+            return Attempt(logbook, {**fields, "params": params})
+
+        def logged(*args: Any, **kwargs: Any) -> Any:
+            with attempt(*args, **kwargs) as trial:
+                trial.set(**results_of(result := function(*args, **kwargs)))
             return result
 
-        return logged
+        async def awaited(*args: Any, **kwargs: Any) -> Any:
+            with attempt(*args, **kwargs) as trial:
+                trial.set(**results_of(result := await cast(Any, function(*args, **kwargs))))
+            return result
+
+        wrapper: Callable[..., Any] = awaited if inspect.iscoroutinefunction(function) else logged
+        return functools.wraps(function)(wrapper)
 
 
 def results_of(result: object) -> dict[str, Any]:
@@ -81,5 +88,6 @@ def results_of(result: object) -> dict[str, Any]:
     from trial_ledger.client.fields import KNOWN
 
     if isinstance(result, Mapping):
-        return {key: value for key, value in result.items() if key in KNOWN}
+        spare = "equity" if result.get("returns") is not None else None
+        return {key: value for key, value in result.items() if key in KNOWN and key != spare}
     return {"returns": result}

@@ -132,7 +132,7 @@ class Courier:
             if outcome.error:
                 refused.append((spooled, outcome.error, outcome.status != Conflict.status))
         if refused:
-            self._set_aside(segment, refused, patience)
+            self._set_aside(segment, sorted(refused, key=lambda each: each[0].end), patience)
 
     def _set_aside(self, segment: Path, refused: list[tuple[Spooled, str, bool]], patience: float) -> None:
         """Each comes with its cause, and whether its id is free for a failed trial to stand in its place."""

@@ -61,6 +61,8 @@ def _without_secrets(scheme: str, rest: str) -> str:
         user, at, address = rest.partition("@") if scheme == "postgresql" else ("", "", rest)
         if at and "?" in user.partition(":")[0]:
             at = ""
+        elif at and "=" in user.partition("/")[2].partition("?")[2]:
+            raise ValueError  # the @ may be in the query, and the driver would take what follows for the host
         parts = urlsplit(f"//{address if at else rest}")
         host, port, usual_port = parts.hostname or "", parts.port, DEFAULT_PORTS[scheme]
     except (KeyError, ValueError):

@@ -8,7 +8,7 @@ from typing import Any
 from trial_ledger import limits
 from trial_ledger.client.params import plain, plain_params
 from trial_ledger.client.segments import Trial
-from trial_ledger.client.series import Table, read_series, read_table, read_times
+from trial_ledger.client.series import read_series, read_table, read_times
 from trial_ledger.errors import InvalidInput
 from trial_ledger.schemas.base import unknown_name
 from trial_ledger.schemas.trials import TrialIn
@@ -91,21 +91,28 @@ def as_trials(fields: Mapping[str, Any], defaults: Trial, names: Sequence[Any] |
     if len(given) != 1:
         raise InvalidInput("Pass either returns or equity, with one column for each trial.")
     (field,), shared = given, dict(fields)
-    table = read_table(shared[field], field)
-    count = table.values.shape[1]
-    params = _column_params(table, shared.pop("params", None))
-    names = _distinct(_one_each("names", names, count) if names is not None else table.labels, params)
-    shared[field] = [0.0]
-    if shared.get("timestamps") is None:
-        shared["timestamps"] = table.times
-    common = as_trial(shared, defaults)
-    for place, (name, own) in enumerate(zip(names, params, strict=True)):
-        trial = {**common, **as_trial({"name": name}, {}), field: table.values[:, place]}
+    columns, labels, levels = _columns(shared.pop(field), field, shared.get("timestamps"))
+    params = _column_params(len(columns), labels, levels, shared.pop("params", None))
+    names = _distinct(_one_each("names", names, len(columns)) if names is not None else labels, params)
+    common = as_trial({**shared, field: [0.0]}, defaults)
+    del common[field]
+    for place, (column, name, own) in enumerate(zip(columns, names, params, strict=True)):
+        trial = {**common, **as_trial({"name": name}, {}), **column}
         if own:
             trial["params"] = plain_params({**common.get("params", {}), **own})
         if "id" in common:
             trial["id"] = f"{common['id']}-{place}"
         yield trial
+
+
+def _columns(data: Any, field: str, timestamps: Any) -> tuple[list[Trial], list[Any] | None, tuple[Any, ...]]:
+    """Each trial's series, its label, and the names of a label's parts. In a dict, each has its own dates."""
+    if isinstance(data, Mapping):
+        series = [as_trial({field: each, "timestamps": timestamps}, {}) for each in data.values()]
+        return series, list(data), ()
+    table = read_table(data, field)
+    dates = {"timestamps": table.times} if timestamps is None and table.times is not None else {}
+    return [{field: values, **dates} for values in table.values.T], table.labels, table.levels
 
 
 def _one_each(field: str, values: Any, count: int) -> list[Any]:
@@ -117,8 +124,9 @@ def _one_each(field: str, values: Any, count: int) -> list[Any]:
     return listed
 
 
-def _column_params(table: Table, params: Any) -> list[dict[str, Any]]:
-    count = table.values.shape[1]
+def _column_params(
+    count: int, labels: list[Any] | None, level_names: tuple[Any, ...], params: Any
+) -> list[dict[str, Any]]:
     if params is None or isinstance(params, Mapping):
         params = [params or {}] * count
     elif hasattr(params, "to_dicts"):
@@ -126,12 +134,12 @@ def _column_params(table: Table, params: Any) -> list[dict[str, Any]]:
     elif hasattr(params, "iloc") and params.ndim == 2:
         params = params.to_dict("records")
     own = [plain_params(item) for item in _one_each("params", params, count)]
-    if table.labels is None or not any(level is not None for level in table.levels):
+    if labels is None or not any(level is not None for level in level_names):
         return own
-    parts = table.labels if len(table.levels) > 1 else [(part,) for part in table.labels]
+    parts = labels if len(level_names) > 1 else [(part,) for part in labels]
     levels = [
-        (place, f"{level}_{place}" if table.levels.count(level) > 1 else level)
-        for place, level in enumerate(table.levels)
+        (place, f"{level}_{place}" if level_names.count(level) > 1 else level)
+        for place, level in enumerate(level_names)
         if level is not None
     ]
     return [

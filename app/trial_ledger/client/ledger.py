@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack
 
 from trial_ledger.client.logbook import Logbook
-from trial_ledger.errors import InvalidInput, LedgerError
+from trial_ledger.errors import InvalidInput, LedgerError, Refused
 
 if TYPE_CHECKING:
     from trial_ledger.client.scenarios import Backtest, Design, RunOptions
@@ -38,20 +38,26 @@ class Ledger(Logbook):
     def report(self, **options: Any) -> "Report":
         """The overfitting report. Options: target_sharpe, k, candidate (a trial's id), family."""
         asked = _options(options)
-        self._deliver()
-        missing = self._outbox.remind()
-        report = self._ask(lambda transport: transport.report(self.project, asked))
-        if missing:
-            report.signature = None  # the ledger did not sign this warning
+        return self._heeding_refusals(self._ask(lambda transport: transport.report(self.project, asked)))
+
+    def _heeding_refusals(self, report: "Report") -> "Report":
+        """The ledger does not know of the trials that it refused, and a pass on a short count is no pass."""
+        if missing := self._outbox.remind():
+            report.signature = None  # the ledger did not sign these changes
             for family in (report.overall, *report.families):
                 family.warnings = [*family.warnings, missing]
+            for verdict in (report.verdict, *(each.verdict for each in (report.overall, *report.families))):
+                if verdict.outcome == "beats_luck":
+                    verdict.outcome, verdict.p_value, verdict.next_step = "cannot_tell", None, missing
+                    verdict.summary = "It can't be judged while refused trials are missing from the count."
         return report
 
     def report_html(self, **options: Any) -> str:
-        """The report as one self-contained page."""
+        """The report as one self-contained page. Raises Refused while trials are missing from the count."""
         asked = _options(options)
         page = self._ask(lambda transport: transport.page(self.project, asked))
-        self._outbox.remind()
+        if missing := self._outbox.remind():
+            raise Refused(missing)
         return page
 
     def dataset_report(self, dataset: str | None = None, **options: Any) -> "Report":
@@ -59,7 +65,7 @@ class Ledger(Logbook):
         asked, label = _options(options), dataset or self._defaults.get("dataset")
         if not label:
             raise InvalidInput("dataset: Name the dataset, here or on the Ledger.")
-        return self._ask(lambda transport: transport.dataset_report(label, asked))
+        return self._heeding_refusals(self._ask(lambda transport: transport.dataset_report(label, asked)))
 
     def trials(self, limit: int | None = None, **query: Any) -> "list[Trial]":
         """The trials, re-runs included, or the first `limit` of them.

@@ -32,8 +32,6 @@ class Logbook:
         `timeout` is the seconds that a flush waits for a ledger that does not answer. `defaults` are fields
         of `log`, such as family, dataset or periods_per_year, for the trials that leave them out.
         """
-        from platform import node
-
         from trial_ledger.client import destination, fields, provenance
         from trial_ledger.schemas.base import parse
         from trial_ledger.schemas.trials import InProject
@@ -53,7 +51,7 @@ class Logbook:
             key: value.copy() if hasattr(value, "copy") else value for key, value in stated.items()
         }
         self._destination, self._home = destination.resolve(url, token), settings.home()
-        self._machine, self._away = node(), False
+        self._away = False
         self._open()
 
     def _open(self) -> None:
@@ -75,8 +73,10 @@ class Logbook:
         return f"{type(self).__name__}({self.project!r}, url={self.url!r})"
 
     def __getstate__(self) -> dict[str, Any]:
+        from platform import node
+
         self._outbox.spool.create()  # by which a copy knows that it shares this spool
-        return {key: value for key, value in vars(self).items() if key != "_outbox"}
+        return {key: value for key, value in vars(self).items() if key != "_outbox"} | {"_machine": node()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         from platform import node
@@ -84,17 +84,19 @@ class Logbook:
         from trial_ledger.client.spool import Spool
 
         vars(self).update(state)
-        if node() != self._machine or not Spool(self._home, self.url, self.project).folder.exists():
-            if (file := self._destination.file) and not file.exists():
+        elsewhere = node() != state["_machine"]
+        if elsewhere or not Spool(self._home, self.url, self.project).folder.exists():
+            # Also if the file is on a shared drive: SQLite's writers must share one machine's memory.
+            if (file := self._destination.file) and (elsewhere or not file.exists()):
                 raise InvalidInput(
-                    f"This worker can't reach the ledger's file {file}. For a sweep on several machines, "
+                    f"This worker can't write to the ledger's file {file}. For a sweep on several machines, "
                     "run trial-ledger serve and give the Ledger its URL."
                 )
             self._home, self._away = settings.home(), True
         self._open()
 
     def log(self, family: str | None = None, **fields: Any) -> str:
-        """Log one trial, and return its id. It is on disk when this returns, and is sent in the background.
+        """Log one trial, and return its id. It is in the spool on return, and is sent in the background.
 
         Its results are `returns` (fractions), `equity`, or `sharpe` with `observations`; without dates, add
         `periods_per_year`. Also: params, name, id, timestamps, benchmark, risk_free_rate, status, search,
@@ -104,7 +106,7 @@ class Logbook:
         fields["family"] = family
         id = self._outbox.log(fields, self._defaults)
         if self._away:
-            self._deliver()
+            self._outbox.confirm([id], self.timeout)
         return id
 
     def log_many(
@@ -112,14 +114,15 @@ class Logbook:
     ) -> list[str]:
         """Log each column of `returns` or `equity` as a trial, and return their ids.
 
-        Column labels become names, and named column levels become params. `params` may also be a list or
-        a table with one item for each column. The other fields are those of `log`, and apply to all.
+        A dict of series will do for a table. Column labels become names, and named column levels become
+        params. `params` may also be a list or a table with one item for each column. The other fields are
+        those of `log`, and apply to all.
         """
         from trial_ledger.client.fields import as_trials
 
         ids = list(map(self._outbox.put, as_trials({**fields, "family": family}, self._defaults, names)))
         if self._away:
-            self._deliver()
+            self._outbox.confirm(ids, self.timeout)
         return ids
 
     def trial(self, family: str | None = None, *, ignore: Collection[str] = (), **fields: Any) -> Attempt:
@@ -138,7 +141,7 @@ class Logbook:
         Series may be NumPy arrays. A refused trial is not kept: look at `refused` and `results`.
         """
         self._deliver()
-        labels = {
+        labels: dict[str, Any] = {
             key: self._defaults[key]
             for key in ("family", "dataset", "universe", "author", "search", "tags")
             if key in self._defaults

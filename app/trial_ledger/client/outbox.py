@@ -111,6 +111,12 @@ class Outbox:
                 "flush again, or run trial-ledger flush."
             ) from None
 
+    def confirm(self, ids: Sequence[str], patience: float) -> None:
+        """For a worker whose spool no flush will read: the trials count when this returns, or it raises."""
+        self.deliver(patience)
+        if missing := [each for each in refusals.kept(self.spool) if each.id in ids and not each.counted]:
+            raise refusals.describe(missing)
+
     def flush(self, patience: float) -> Delivery:
         self.deliver(patience)
         kept = refusals.kept(self.spool)

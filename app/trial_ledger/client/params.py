@@ -86,7 +86,7 @@ def _scalar(value: Any) -> Any:
 
 
 def _composite(value: Any, within: tuple[int, ...]) -> Any:
-    if hasattr(value, "_asdict") and isinstance(value, tuple):
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):
         return {_key(plain(key, within)): plain(item, within) for key, item in value.items()}
@@ -116,7 +116,7 @@ def _array(value: Any, within: tuple[int, ...]) -> Any:
 
 
 def _instance(value: Any, within: tuple[int, ...]) -> Any:
-    kind = type(value)
+    kind: Any = type(value)
     if dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     else:

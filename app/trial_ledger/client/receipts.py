@@ -1,4 +1,4 @@
-"""The first and the newest receipt from each destination. A chain alone shows neither a cut tail nor a rewrite."""
+"""The first and the newest receipt from each destination, which show a cut tail or a rewrite."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -4,19 +4,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import orjson
 
 from trial_ledger import limits, settings
+from trial_ledger.client.attempt import RESULTS
 from trial_ledger.client.files import write_whole
 from trial_ledger.client.segments import Damage, SegmentReader, Trial
 from trial_ledger.client.spool import SegmentWriter, Spool
 from trial_ledger.errors import Refused
-from trial_ledger.schemas.values import LARGEST_RETURN
 
 # What a trial whose results are of no use can still say for itself.
 IDENTITY = ("id", "family", "name", "params", "search", "dataset", "universe", "tags", "ran_at")
 PROVENANCE = ("author", "code_version")
+NAMES = ("id", "name", "family")
 DAMAGED = "Part of the spool is damaged and can't be read. Log those trials again, or declare them."
 SHOWN = 3
 
@@ -43,16 +43,9 @@ class Refusal:
             self.path.with_suffix(suffix).unlink(missing_ok=True)
 
 
-def has_broken_results(trial: Trial) -> bool:
+def blames_results(error: str) -> bool:
     """Whether the backtest gave nothing of use, as against a call that can be mended and sent again."""
-    values = trial.get("returns", trial.get("equity"))
-    if values is None:
-        return not isinstance(trial.get("sharpe"), int | float)
-    known = np.flatnonzero(~np.isnan(values))
-    if len(known) < 2 + ("equity" in trial):
-        return True
-    values = values[known] if "timestamps" in trial else values[known[0] : known[-1] + 1]
-    return not (np.isfinite(values) if "equity" in trial else np.abs(values) <= LARGEST_RETURN).all()
+    return error.partition(":")[0] in RESULTS
 
 
 def as_failed(trial: Trial, error: str) -> Trial:
@@ -74,7 +67,7 @@ def keep(spool: Spool, key: str, item: Trial | Damage, error: str, *, counted: b
             writer.append(item)
         finally:
             writer.file.close()
-        about |= {field: str(item[field]) for field in ("id", "name", "family") if field in item}
+        about |= {field: str(item[field]) for field in NAMES if field in item}
     path.with_suffix(".new").touch(0o600)
     write_whole(path.with_suffix(".json"), [orjson.dumps(about)])
 
@@ -84,8 +77,8 @@ def kept(spool: Spool) -> list[Refusal]:
     for path in sorted(spool.folder.glob("refused/*.json")):
         with suppress(FileNotFoundError, orjson.JSONDecodeError):
             about = orjson.loads(path.read_bytes())
-            names = (about.get(field) for field in ("id", "name", "family"))
-            found.append(Refusal(about["error"], about["counted"], *names, path.with_suffix(".trial")))
+            names = {field: about.get(field) for field in NAMES}
+            found.append(Refusal(about["error"], about["counted"], path=path.with_suffix(".trial"), **names))
     return found
 
 

@@ -18,6 +18,7 @@ from trial_ledger.analysis.outcomes import summarise
 from trial_ledger.analysis.scenarios import Market, Method
 from trial_ledger.client.muting import muted
 from trial_ledger.client.prices import Prices, like
+from trial_ledger.client.series import read_times
 from trial_ledger.errors import InvalidInput
 from trial_ledger.schemas.base import parse
 from trial_ledger.schemas.scenarios import ScenariosIn
@@ -159,7 +160,7 @@ def _rate(stated: float | None, *sources: Any) -> float:
     for source in sources:
         dated = next(iter(source.values())) if isinstance(source, dict) else source
         if hasattr(dated, "iloc") and dated.index.dtype.kind == "M":
-            return infer_periods_per_year(dated.index.values.astype("datetime64[us]").view(np.int64))
+            return infer_periods_per_year(read_times(dated.index).view(np.int64))
     raise InvalidInput("periods_per_year: There are no dates to tell it from. Pass it: 252 for weekdays.")
 
 

@@ -49,7 +49,7 @@ class SegmentReader:
         while offset < self.size:
             if (found := self._record_at(offset)) is None:
                 end = self._next_record(offset + 1)
-                yield Damage(self._bytes(offset, end), end == self.size and not self._fits(offset)), end
+                yield Damage(self._bytes(offset, end), end == self.size and self._is_torn(offset)), end
             else:
                 text, data, end = found
                 if text:
@@ -84,6 +84,14 @@ class SegmentReader:
         return (
             (checksum, text, data) if mark == MARK and offset + HEAD.size + text + data <= self.size else None
         )
+
+    def _is_torn(self, offset: int) -> bool:
+        """Whether the rest of the file is the start of a record, and not a whole one that is damaged."""
+        rest = self._bytes(offset, self.size)
+        if len(rest) <= HEAD.size:
+            return MARK.startswith(rest[: len(MARK)]) or VERSION_LINE.startswith(rest)
+        mark, checksum, _, _ = HEAD.unpack_from(rest)
+        return mark == MARK and not self._fits(offset) and crc32(rest[HEAD.size :]) != checksum
 
     def _record_at(self, offset: int) -> tuple[bytes, bytes, int] | None:
         if head := self._fits(offset):

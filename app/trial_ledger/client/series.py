@@ -46,8 +46,13 @@ def read_table(data: Any, field: str) -> Table:
     library = _library(data)
     if library == "pandas":
         return _from_pandas(data.to_frame(data.name) if data.ndim == 1 else data, field)
-    if library == "polars":
+    if library == "polars" and hasattr(data, "shape"):
         return _from_polars(data.to_frame() if len(data.shape) == 1 else data, field)
+    if isinstance(data, list | tuple) and data and getattr(data[0], "shape", ()):
+        raise InvalidInput(
+            f"{field}: Each item of this list may be a trial or a period. Pass a dict with a series for "
+            "each trial, or a table with a column for each: np.column_stack(trials)."
+        )
     values = _floats(data, field)
     if values.ndim not in (1, 2):
         raise InvalidInput(
@@ -61,7 +66,7 @@ def read_times(data: Any) -> Times:
     if _library(data) == "pandas":
         if data.dtype.name.startswith("period"):
             return _period_ends(data.array)
-        data = data.values
+        data = _stored(data)
     elif _library(data) == "polars":
         data = data.to_numpy()
     if isinstance(data, np.ndarray) and data.dtype.kind == "M" and data.ndim == 1:
@@ -77,6 +82,11 @@ def read_times(data: Any) -> Times:
         raise InvalidInput("timestamps: Pass a date or a time for each period.") from None
 
 
+def _stored(times: Any) -> Any:
+    """The array behind a pandas index or series, in UTC."""
+    return times.to_numpy(times.dtype.base) if getattr(times.dtype, "tz", None) else times.values
+
+
 def _library(data: Any) -> str | None:
     return "pandas" if hasattr(type(data), "iloc") else type(data).__module__.partition(".")[0]
 
@@ -86,7 +96,7 @@ def _floats(data: Any, field: str) -> Floats:
         return data
     try:
         if isinstance(data, np.ma.MaskedArray):
-            return np.asarray(data.astype(FLOAT).filled(np.nan))
+            return np.asarray(np.ma.filled(data.astype(FLOAT), np.nan))
         if getattr(getattr(data, "dtype", None), "kind", "") in ("M", "m", "c", "b"):
             raise TypeError
         if hasattr(data, "isna"):
@@ -117,7 +127,7 @@ def _period_ends(periods: Any) -> Times:
 
 def _index_times(index: Any) -> Times | None:
     kind = index.dtype.kind
-    if kind == "M" and type(times := index.values) is np.ndarray:
+    if kind == "M" and type(times := _stored(index)) is np.ndarray:
         return _in_microseconds(times)
     if kind in "OMU":
         with suppress(InvalidInput):  # labels that are no dates
@@ -131,6 +141,8 @@ def _from_pandas(frame: Any, field: str) -> Table:
         dated = [place for place, dtype in enumerate(frame.dtypes) if dtype.kind in "MOU"]
         if dated and (times := _index_times(frame.iloc[:, dated[0]])) is not None:
             frame = frame.iloc[:, [place for place in range(frame.shape[1]) if place != dated[0]]]
+    if times is None and frame.shape[1] > 1 and frame.columns.dtype.kind == "M":
+        raise InvalidInput(f"{field}: Its dates are across the columns. A row is a period: pass frame.T.")
     if any(dtype.kind in "Mm" for dtype in frame.dtypes):
         raise InvalidInput(f"{field}: A column holds times, not numbers. Drop it.")
     return Table(_floats(frame, field), times, list(frame.columns), tuple(frame.columns.names))

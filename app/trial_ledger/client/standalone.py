@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from trial_ledger.chain.entries import GENESIS
+from trial_ledger.client import refusals
 from trial_ledger.client.fields import as_trials, label
 from trial_ledger.client.padding import Trimmer
 from trial_ledger.client.params import plain
@@ -17,6 +18,7 @@ from trial_ledger.schemas.records import DeclarationIn
 from trial_ledger.schemas.report import FamilyReport, ReportOptions
 from trial_ledger.services.counting import Tally
 from trial_ledger.services.drafts import Draft, stated
+from trial_ledger.services.intake import draft_trials
 from trial_ledger.services.scratch import _unstored
 
 YEAR_MICROSECONDS = 365.25 * 86_400e6
@@ -44,18 +46,24 @@ def analyze(
     if not logged:
         raise InvalidInput("returns: The matrix has no columns. Pass one for each trial.")
     numbered = _number_rows(logged)
-    trimmer, family = Trimmer(), logged[0]["family"]
-    trials = [{**_counted(trimmer.trim(trial)), "id": str(place)} for place, trial in enumerate(logged)]
-    if all(trial.get("status") == "failed" for trial in trials):
-        raise InvalidInput("returns: No column has two returns. A row is a period, and a column a trial.")
+    trials = [{**trial, "id": str(place)} for place, trial in enumerate(logged)]
+    family = trials[0]["family"]
     asked = {"target_sharpe": plain(target_sharpe), "k": plain(k), "candidate": _id_of(candidate, trials)}
     options = parse(ReportOptions, asked)
-    entries, read_series = _unstored(family, trials)
+    trimmer, refused = Trimmer(), list[str]()
+    try:
+        entries, read_series = _unstored(family, [trimmer.trim(trial) for trial in trials])
+    except InvalidInput:
+        trials, refused = _failing_the_unusable(trials, trimmer)
+        entries, read_series = _unstored(family, trials)
     if declared:
         request = parse(DeclarationIn, {"family": family, "count": plain(declared), "reason": "Declared."})
         draft = Draft({**stated(request), "kind": request.kind}, {}, request.count, request.count)
         entries.append(Tally(family, [(entries[-1], GENESIS)]).place(draft, None).entry)
     (report,) = build_report(family, entries, read_series, options).families
+    if refused:
+        warning = f"Counted as failed, for want of usable results: {len(refused):,}. {refused[0]}"
+        report.warnings = [*report.warnings, warning]
     for measured in (report.best, report.candidate) if numbered else ():
         if measured:
             measured.start = measured.end = None
@@ -66,9 +74,13 @@ def _number_rows(trials: list[Trial]) -> bool:
     """Undated trials line up at their last row. If some end early or have gaps, times keep their rows."""
     first = trials[0]
     rate = first.get("periods_per_year")
-    if "timestamps" in first or not isinstance(rate, int | float) or not rate > 0:
+    if not isinstance(rate, int | float) or not rate > 0:
         return False
     field = "equity" if "equity" in first else "returns"
+    if any(field not in trial or "timestamps" in trial for trial in trials):
+        return False
+    if len({len(trial[field]) for trial in trials}) > 1:
+        return False
     if not any(np.diff(np.isnan(trial[field]).view(np.int8)).max(initial=0) > 0 for trial in trials):
         return False
     times = (np.arange(len(first[field])) * int(YEAR_MICROSECONDS / rate)).astype("datetime64[us]")
@@ -78,10 +90,22 @@ def _number_rows(trials: list[Trial]) -> bool:
     return True
 
 
-def _counted(trial: Trial) -> Trial:
-    """A column with too few values to measure was tried all the same."""
-    too_short = len(trial["equity"]) < 3 if "equity" in trial else len(trial["returns"]) < 2
-    return {**trial, "status": "failed"} if too_short else trial
+def _failing_the_unusable(trials: list[Trial], trimmer: Trimmer) -> tuple[list[Trial], list[str]]:
+    """As in a ledger, a column without usable results was tried all the same. Also gives the causes."""
+    counted, causes = [], []
+    for trial in trials:
+        try:
+            if isinstance(draft := draft_trials([trimmed := trimmer.trim(trial)])[0], InvalidInput):
+                raise draft
+            counted.append(trimmed)
+        except InvalidInput as error:
+            causes.append(f"Trial {trial.get('name', trial['id'])!r}: {error}")
+            if not refusals.blames_results(str(error)):
+                raise InvalidInput(causes[-1]) from None
+            counted.append(refusals.as_failed(trial, str(error)))
+    if len(causes) == len(trials):
+        raise InvalidInput(f"No column can be used. A row is a period, and a column a trial. {causes[0]}")
+    return counted, causes
 
 
 def _id_of(candidate: object, trials: list[Trial]) -> str | None:

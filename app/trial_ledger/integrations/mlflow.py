@@ -41,7 +41,7 @@ def import_experiment(
     groups = {run.data.tags.get("mlflow.parentRunId") for run in runs}
     fields = common.with_family(book, fields, experiment)
     trials = [
-        {**_trial(run, metric, sample), **fields, "id": f"mlflow-{run.info.run_id}"}
+        _trial(run, metric, sample, fields)
         for run in runs
         if run.info.run_id not in groups and run.info.status != "SCHEDULED"
     ]
@@ -60,7 +60,7 @@ def _runs(client: Any, name: str) -> Iterator[Any]:
             return
 
 
-def _trial(run: Any, metric: str, sample: dict[str, Any]) -> dict[str, Any]:
+def _trial(run: Any, metric: str, sample: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
     info, tags = run.info, run.data.tags
     if info.status == "FINISHED":
         results = common.summary(run.data.metrics.get(metric), sample)
@@ -69,11 +69,16 @@ def _trial(run: Any, metric: str, sample: dict[str, Any]) -> dict[str, Any]:
     return {
         # Names repeat, and each run is a backtest that ran.
         "name": f"{info.run_name or 'run'} ({info.run_id[:8]})",
-        "params": {key: _typed(text) for key, text in run.data.params.items()},
         "ran_at": datetime.fromtimestamp(info.start_time / 1000, UTC) if info.start_time else None,
         "author": tags.get("mlflow.user"),
         "code_version": tags.get("mlflow.source.git.commit"),
         **results,
+        **fields,
+        "id": f"mlflow-{info.run_id}",
+        "params": {
+            **fields.get("params", {}),
+            **{key: _typed(text) for key, text in run.data.params.items()},
+        },
     }
 
 

@@ -13,6 +13,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from trial_ledger.client.attempt import failure, results_of
 from trial_ledger.client.delivery import Delivery, log
+from trial_ledger.client.destination import file_name
 from trial_ledger.client.fields import KNOWN, as_trial
 from trial_ledger.client.ledger import Ledger
 from trial_ledger.client.padding import Trimmer
@@ -20,8 +21,8 @@ from trial_ledger.errors import InvalidInput, LedgerError
 from trial_ledger.integrations import common
 from trial_ledger.services.intake import draft_trials
 
-# The user attribute by which the workers of one study know which trials are logged.
-LOGGED = "trial_ledger_id"
+# The user attribute with a logged trial's id and ledger. It stays with a trial that is copied or moved.
+LOGGED = "trial_ledger"
 FIXED = (samplers.GridSampler, samplers.RandomSampler, samplers.QMCSampler, samplers.BruteForceSampler)
 UNFINISHED = {
     TrialState.PRUNED: {"status": "pruned"},
@@ -45,7 +46,7 @@ def optimize(
     fields = {"search": _search(study.sampler), **_with_family(book, study, fields)}
 
     def logged(trial: optuna.Trial) -> Any:
-        trial.set_user_attr(LOGGED, _id(study, trial))
+        trial.set_user_attr(LOGGED, f"{_id(study, trial)} {_place(book)}")
         results: dict[str, Any] = {}
         try:
             results, value = _read(book, study, objective(trial), fields)
@@ -70,8 +71,8 @@ def import_study(
 ) -> Delivery:
     """Record a study's trials. Importing it again, or after `optimize`, adds only the new ones.
 
-    `metric` names the user attribute with the annualised Sharpe ratio. Without it, that is each trial's value,
-    negated if the study minimises. Pass observations and periods_per_year. Storage does not keep the
+    `metric` names the user attribute with the annualised Sharpe ratio. Without it, that is each trial's
+    value, negated if the study minimises. Pass observations and periods_per_year. Storage does not keep the
     sampler, so the search is taken as adaptive unless the study has a fixed one or you pass `search`.
     """
     book = common.opened(ledger)
@@ -101,6 +102,16 @@ def _with_family(ledger: Ledger, study: optuna.Study, fields: Mapping[str, Any])
     return common.with_family(ledger, fields, study.study_name if named else "optuna")
 
 
+def _place(ledger: Ledger) -> str:
+    return file_name(f"{ledger.url}\n{ledger.project}")
+
+
+def _logged_as(trial: FrozenTrial) -> tuple[str, str]:
+    """The id and the place that `optimize` noted, or empty texts."""
+    id, _, place = trial.user_attrs.get(LOGGED, "").partition(" ")
+    return id, place
+
+
 def _id(study: optuna.Study, trial: optuna.Trial | FrozenTrial) -> str:
     """The start tells apart studies of one name."""
     key = f"{study.study_name} {trial.datetime_start and trial.datetime_start.timestamp()}"
@@ -128,6 +139,11 @@ def _read(
     ledger: Ledger, study: optuna.Study, result: Any, fields: Mapping[str, Any]
 ) -> tuple[dict[str, Any], Any]:
     """The trial's results, and its value for the study."""
+    if isinstance(result, Real) and not common.sample_of(ledger, fields):
+        raise InvalidInput(
+            "The objective returned a number. Return the backtest's returns; or, if that number is the "
+            "annualised Sharpe ratio, pass observations and periods_per_year."
+        )
     if result is None or isinstance(result, Real):
         return common.summary(result if result is None else _sign(study) * float(result), {}), result
     several = len(study.directions) > 1
@@ -171,7 +187,8 @@ def _imported(
         for key, value in fields.items()
         if key not in ("benchmark", "risk_free_rate", "timestamps")
     }
-    return _fields(study, trial, {**labels, **results})
+    imported = _fields(study, trial, {**labels, **results})
+    return imported | {"id": _logged_as(trial)[0] or imported["id"]}
 
 
 def _reconcile(ledger: Ledger, study: optuna.Study, fields: Mapping[str, Any]) -> None:
@@ -180,9 +197,9 @@ def _reconcile(ledger: Ledger, study: optuna.Study, fields: Mapping[str, Any]) -
     sample = common.sample_of(ledger, fields) if len(study.directions) == 1 else None
     # Whatever chose those trials, it was not seen to be fixed.
     fields = {**fields, "search": "adaptive"}
-    if missed := [
-        _imported(study, trial, fields, sample) for trial in finished if LOGGED not in trial.user_attrs
-    ]:
+    # Another worker's trials may still be on their way, with their returns.
+    unlogged = [trial for trial in finished if _logged_as(trial)[1] != _place(ledger)]
+    if missed := [_imported(study, trial, fields, sample) for trial in unlogged]:
         try:
             common.import_trials(ledger, missed)
         except LedgerError as error:

@@ -1,0 +1,60 @@
+import multiprocessing
+import multiprocessing.dummy
+
+import backtesting
+import pytest
+from backtesting.test import GOOG
+
+from tests.integrations.strategies import Trend
+from trial_ledger import Ledger
+from trial_ledger.integrations.backtesting import Backtest, FractionalBacktest
+
+PRICES = GOOG[:150]
+
+
+@pytest.fixture(autouse=True)
+def runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUNS_FILE", str(tmp_path / "runs"))
+    return lambda: (tmp_path / "runs").read_text().splitlines()
+
+
+def counted(backtest):
+    backtest.ledger.flush()
+    return [trial for trial in backtest.ledger.trials() if not trial.repeat_of]
+
+
+@pytest.mark.parametrize("kind", [Backtest, FractionalBacktest])
+def test_run_logs_the_equity_curve_and_the_defaults(kind):
+    backtest = kind(PRICES, Trend, finalize_trades=True, ledger="p", universe="GOOG")
+    returns = backtest.run()["_equity_curve"]["Equity"].pct_change().dropna()
+    backtest.run(window=10)
+    (trial,) = counted(backtest)
+    assert (trial.family, trial.universe, trial.params) == ("Trend", "GOOG", {"window": 10, "size": 0.5})
+    assert trial.sharpe == pytest.approx(returns.mean() / returns.std() * 252**0.5)
+
+
+@pytest.mark.parametrize("pool", ["fork", "spawn", "threads"])
+def test_a_grid_counts_each_point_once(pool, runs, monkeypatch):
+    context = multiprocessing.dummy if pool == "threads" else multiprocessing.get_context(pool)
+    monkeypatch.setattr(backtesting, "Pool", lambda: context.Pool(2))
+    prices = PRICES.tz_localize("America/New_York")
+    backtest = Backtest(prices, Trend, finalize_trades=True, ledger=Ledger("p", family="mine"))
+    backtest.optimize(window=[5, 10, 20, 40], size=[0, 0.3, 0.9], constraint=lambda point: point.window < 40)
+    trials = counted(backtest)
+    assert (len(runs()), len(set(runs())), len(trials)) == (10, 9, 9)
+    assert {(trial.family, trial.search) for trial in trials} == {("mine", "fixed")}
+    assert sum(trial.status == "flat" for trial in trials) == 3
+
+
+def test_sambo_is_adaptive_and_every_backtest_counts(runs):
+    backtest = Backtest(PRICES, Trend, finalize_trades=True, ledger="p")
+    backtest.optimize(window=[3, 40], size=[0.1, 0.9], method="sambo", max_tries=20, random_state=1)
+    assert len(counted(backtest)) == len(set(runs())) > 5
+    assert backtest.ledger.report().families[0].verdict.search == "adaptive"
+
+
+def test_a_strategy_that_raises_is_counted_and_the_error_goes_on():
+    backtest = Backtest(PRICES, Trend, ledger="p")
+    with pytest.raises(RuntimeError):
+        backtest.optimize(window=[-1])
+    assert [(trial.status, trial.params["window"]) for trial in counted(backtest)] == [("failed", -1)]
