@@ -133,3 +133,44 @@ def out_of_order(scenario: Scenario, workers: int) -> Scenario:
         return returns[:, np.argsort(np.arange(returns.shape[1]) + workers * rng.random(returns.shape[1]))]
 
     return delivered
+
+
+def filter_population(rng: Generator, skill: float) -> Array:
+    """Each trial adds a new filter to one of the five best so far."""
+    columns = [market(rng, np.ones(DAYS), skill)]
+    scores = [sharpe(columns[0])]
+    for keep in smooth(rng, 100, 0.7).T < 1.5:
+        columns.append(columns[rng.choice(np.argsort(scores)[-5:])] * keep)
+        scores.append(sharpe(columns[-1]))
+    return np.column_stack(columns)
+
+
+def pair_blends(rng: Generator, skill: float) -> Array:
+    """Try 30 signals, then 50 times the sum of two of the eight best trials so far."""
+    columns = list(signals(rng, 30, skill).T)
+    scores = list(sharpe(np.array(columns).T))
+    for _ in range(50):
+        one, other = (columns[parent] for parent in rng.choice(np.argsort(scores)[-8:], 2, replace=False))
+        columns.append(VOL / 2 * (one / one.real.std() + other / other.real.std()))
+        scores.append(sharpe(columns[-1]))
+    return np.column_stack(columns)
+
+
+def tinker(rng: Generator, skill: float) -> Array:
+    """At random: a new idea, a filter on the best so far, or a filter on the last trial."""
+    columns = [best := market(rng, np.ones(DAYS), skill)]
+    for choice, keep in zip(rng.integers(3, size=60), smooth(rng, 60, 0.7).T < 1.2, strict=True):
+        columns.append((market(rng, np.ones(DAYS), 0), best * keep, columns[-1] * keep)[choice])
+        best = max(best, columns[-1], key=sharpe)
+    return np.column_stack(columns)
+
+
+def brief_filters(rng: Generator, skill: float) -> Array:
+    """Try five rules that each skip a third of the days; keep what helps."""
+    return _filter([market(rng, np.ones(DAYS), skill)], smooth(rng, 5, 0.7).T < 0.43)
+
+
+def all_hours(rng: Generator, skill: float) -> Array:
+    """Try one strategy in each of 12 separate slots, then in all the slots that made money."""
+    returns = market(rng, np.ones(DAYS), skill)[:, None] * (np.arange(DAYS)[:, None] % 12 == np.arange(12))
+    return np.column_stack([returns, returns @ (sharpe(returns) >= min(0, sharpe(returns).max()))])

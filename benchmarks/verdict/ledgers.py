@@ -23,6 +23,7 @@ class History:
     has_returns: Array | None = None
     params: list[dict[str, Any]] = field(default_factory=list)
     search: str | None = None
+    declared: int = 0
 
     def contest(self, budget: int | None = None) -> Contest:
         seen, trials = self.returns.real, self.returns.shape[1]
@@ -47,6 +48,7 @@ class History:
             returns=seen[:, held] if held.any() else None,
             column=np.where(held, np.cumsum(held) - 1, -1),
             subject=int(np.where(eligible, sharpes, -np.inf).argmax()),
+            declared=self.declared,
             budget=budget,
         )
 

@@ -212,3 +212,20 @@ def sampler(name: str, **options: int) -> Optimiser:
             study.tell(trial, run(np.array([trial.params[knob] for knob in knobs])))
 
     return optimiser
+
+
+def recombine(rng: Generator, run: Run) -> None:
+    """Generations of 12 around the mean of the best three of the last."""
+    centre = rng.random(run.knobs)
+    while True:
+        for _ in range(12):
+            run(centre + 0.2 * rng.standard_normal(run.knobs))
+        centre = run.top(3, since=len(run.scores) - 12).mean(0)
+
+
+def flip(rng: Generator, run: Run) -> None:
+    """Turn one knob of the best trial to its opposite."""
+    if not run.scores:
+        scatter(rng, run)
+    point = run.top(1)[0]
+    run(np.where(np.arange(run.knobs) == rng.integers(run.knobs), 1 - point, point))

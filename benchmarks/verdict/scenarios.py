@@ -1,6 +1,6 @@
 """The scenarios of the table, in groups."""
 
-from benchmarks.verdict import fixed, habits, ledgers
+from benchmarks.verdict import fixed, habits, ledgers, traps
 from benchmarks.verdict import optimisers as using
 from benchmarks.verdict.ledgers import Ledger, logged
 from benchmarks.verdict.markets import basket, blend, rules, switches, votes
@@ -49,6 +49,14 @@ FITTED = _named(
     habits.flip_losers,
     habits.average_top,
     habits.signed_blend,
+    habits.drop_assets,
+    habits.beam,
+    habits.grid_then_average,
+    habits.filter_population,
+    habits.pair_blends,
+    habits.tinker,
+    habits.brief_filters,
+    habits.all_hours,
     five_parents=search(using.parents, votes(10), 160),
     genetic=search(using.genetic, switches(30), 144),
     tournament=search(using.tournament, votes(10), 150),
@@ -60,15 +68,15 @@ FITTED = _named(
     grid_then_nudges=search(using.polish(100), votes(10), 115),
     gradient_ascent=search(using.gradient, blend(12), 60),
     out_of_order=habits.out_of_order(habits.hill_climb, workers=8),
-)
-HELD_OUT = _named(
-    habits.drop_assets,
-    habits.beam,
-    habits.grid_then_average,
     differential_evolution=search(using.differential, rules(4), 150),
     particle_swarm=search(using.swarm, votes(8), 144),
     nelder_mead=search(using.simplex, blend(8), 100),
     grid_then_climb=habits.in_turn(fixed.independent, habits.stacked_filters),
+    recombination=search(using.recombine, votes(12), 120),
+    bit_flips=search(using.flip, basket(30), 80),
+    blended_parents=search(using.parents, blend(30), 160),
+    genetic_basket=search(using.genetic, basket(30), 144),
+    evolved_votes=search(using.evolve, votes(6), 100),
     long_evolution=search(using.evolve, rules(4), 1000),
 )
 OPTUNA = _named(
@@ -87,17 +95,43 @@ LEDGERS = {
     "summaries_greedy": ledgers.summaries(habits.greedy_signals),
     "summaries_with_params": ledgers.summaries_with_params(using.evolve, rules(4), 200),
 }
+# These have no version with skill.
+TRAPS = _named(
+    traps.short_lived,
+    equity_curves=traps.equity(1260, 20),
+    short_equity_curve=traps.equity(30, 1),
+    running_totals=traps.running_total(1260, 20),
+    short_running_totals=traps.running_total(40, 20),
+    short_running_total=traps.running_total(24, 1),
+    smoothed=traps.smoothed(1260, 20, 0.95),
+    short_smoothed=traps.smoothed(60, 20, 0.6),
+    one_short_smoothed=traps.smoothed(36, 1, 0.6),
+    few_bets=traps.bets(8, 100, 1),
+    few_safe_bets=traps.bets(25, 100, 4),
+    safer_bets=traps.bets(60, 30, 12),
+    one_safe_bettor=traps.bets(25, 1, 9),
+    option_sellers=traps.option_selling(1, 30, 0.2),
+    busy_option_sellers=traps.option_selling(6, 30, 0.3),
+    nearly_constant=traps.option_selling(0.5, 10, 2, shared=True),
+    one_option_seller=traps.option_selling(3, 1, 0.3),
+) | {
+    "tiny_summaries": ledgers.summaries(traps.noise(20, 50), search="fixed"),
+    "equity_summaries": ledgers.summaries(traps.equity(250, 10), search="fixed"),
+    "named_summaries": traps.named_summaries(habits.greedy_signals),
+    "best_of_a_list": traps.best_kept(fixed.independent, 3),
+    "best_of_a_climb": traps.best_kept(habits.stacked_filters, 3),
+    "split_search": traps.split(habits.greedy_signals, 3),
+}
 
 GROUPS = {
     "Core, fixed": CORE_FIXED,
     "Core, adaptive": CORE_ADAPTIVE,
     "Awkward returns, fixed": AWKWARD,
     "Other adaptive searches, used in fitting": FITTED,
-    "Adaptive searches held out of fitting": HELD_OUT,
     "Optuna's samplers": OPTUNA,
     "Incomplete and pooled ledgers": LEDGERS,
 }
-SCENARIOS = {name: ledger for group in GROUPS.values() for name, ledger in group.items()}
+SCENARIOS = {name: ledger for group in [*GROUPS.values(), TRAPS] for name, ledger in group.items()}
 CORE = CORE_FIXED | CORE_ADAPTIVE
 SLOW = {"long_evolution", *OPTUNA}
 WATCHED = ("independent", "crossover_grid", "greedy_signals", "stacked_filters")

@@ -7,6 +7,7 @@ import numpy as np
 
 from trial_ledger.analysis.skill.columns import Columns
 from trial_ledger.analysis.skill.freedom import freedom
+from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS, Obstacle, obstacle_in_summary
 from trial_ledger.analysis.skill.odds import Odds
 from trial_ledger.analysis.skill.shape import Shape
 from trial_ledger.analysis.skill.test import LEVEL, judge_column
@@ -14,8 +15,8 @@ from trial_ledger.analysis.winner import Lead
 from trial_ledger.reporting.contest import Contest
 from trial_ledger.schemas.verdict import SearchKind
 
-# With fewer rows, a trial's periods have been summed away and its summary says more.
-_FEWEST_ROWS = 20
+# So many logged trials may stand for a larger number that were only declared.
+_TELLING_TRIALS = 10
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Hearing:
     odds: Odds
     search: SearchKind
     lead: Lead | None  # in units of t; None unless the subject won a list whose Sharpes can be compared
+    obstacle: Obstacle | None
     chasing_p_value: float | None = None
     k: float | None = None  # from the parameters; None where the draws say more
 
@@ -43,9 +45,8 @@ def hear(contest: Contest, subject: int) -> Hearing:
     kin = contest.family == contest.family[subject]
     adaptive = bool((declared[kin] == "adaptive").any())
     hearing = _on_returns(contest, subject, kin, adaptive)
-    # Returns show a search's habits only if most of its trials have them.
     scored = ~np.isnan(contest.sharpe) & (contest.eligible | (contest.column >= 0))
-    if hearing and all(np.mean(contest.column[each] >= 0) >= 0.5 for each in (scored & kin, scored)):
+    if hearing and _returns_show_habits(contest, scored, kin, adaptive):
         return hearing
 
     hearing = hearing or _on_summary(contest, subject)
@@ -57,11 +58,20 @@ def hear(contest: Contest, subject: int) -> Hearing:
     return replace(hearing, odds=replace(hearing.odds, freedom=k), search=search, lead=None, k=k)
 
 
+def _returns_show_habits(contest: Contest, scored: np.ndarray, kin: np.ndarray, adaptive: bool) -> bool:
+    """Whether enough of the search kept its returns for a replay to stand for all of it."""
+    held = contest.column >= 0
+    if contest.declared > held.sum() and (adaptive or held.sum() < _TELLING_TRIALS):
+        return False
+    return all(held[each].mean() >= 0.5 for each in (scored & kin, scored))
+
+
 def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool) -> Hearing | None:
     if contest.returns is None or (own := int(contest.column[subject])) < 0:
         return None
     columns, held = Columns(contest.returns), contest.column >= 0
-    if not columns.varies[own] or columns.count[own] < _FEWEST_ROWS:
+    # With so few rows, a trial's periods have been summed away and its summary says more.
+    if not columns.varies[own] or columns.count[own] < FEWEST_PERIODS:
         return None
     order = contest.column[held].astype(np.intp)
     test = judge_column(
@@ -75,9 +85,8 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool)
     correlation = np.zeros(len(held))
     unit = columns.unit(np.array([own]))[0]
     correlation[held] = np.concatenate([chunk @ unit for chunk in columns.chunks(order)])
-    return Hearing(
-        test.t, scale, test.odds, test.search, _lead(contest, subject, correlation), test.chasing_p_value
-    )
+    lead = _lead(contest, subject, correlation)
+    return Hearing(test.t, scale, test.odds, test.search, lead, test.obstacle, test.chasing_p_value)
 
 
 def _on_summary(contest: Contest, subject: int) -> Hearing:
@@ -89,7 +98,8 @@ def _on_summary(contest: Contest, subject: int) -> Hearing:
     odds = Odds(periods, Shape(skew=skew / math.sqrt(periods)), unseen=contest.trials)
     # Taking rivals as independent understates the lead over those that are alike.
     lead = _lead(contest, subject, np.zeros(len(contest.sharpe)))
-    return Hearing(float(contest.sharpe[subject]) / error, error, odds, "fixed", lead)
+    t = float(contest.sharpe[subject]) / error
+    return Hearing(t, error, odds, "fixed", lead, obstacle_in_summary(t / math.sqrt(periods)))
 
 
 def _errors(contest: Contest) -> np.ndarray:
@@ -117,4 +127,4 @@ def _freedom(contest: Contest, counted: np.ndarray) -> float:
     params = contest.params
     k = sum(freedom([params[trial] for trial in each.tolist()]) if len(each) > 1 else 1 for each in families)
     # If no parameters bound the search, then each trial that was not logged is one more way to get lucky.
-    return float(k + (contest.trials - len(counted)) * (k == len(members) and not any(params)))
+    return float(k + (contest.trials - len(counted)) * (k == len(members)))

@@ -1,30 +1,35 @@
 """The verdict in words."""
 
-import math
-
+from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS, Obstacle
 from trial_ledger.reporting.contest import Contest
 from trial_ledger.reporting.hearing import Hearing
 from trial_ledger.schemas.verdict import Outcome, Winner
 
 NO_SUBJECT = "No trial can be the best, so there is nothing to judge.", "Log a complete trial."
-TOO_DEPENDENT = (
-    "The returns drift so slowly that they amount to too few independent periods to judge.",
-    "Check that they are returns for each period, and not equity or a running total. If so, test more years.",
-)
+OBSTACLES: dict[Obstacle, tuple[str, str]] = {
+    "too_short": (
+        f"The trial has fewer than {FEWEST_PERIODS} periods, too few to tell skill from luck.",
+        "Backtest on years of data, or name a longer trial as the `candidate`.",
+    ),
+    "too_dependent": (
+        "The trial's returns drift so slowly that they amount to too few independent periods to judge.",
+        "Check that they are each period's return, and not equity, a running total or a moving average. "
+        "If they are, backtest on more years.",
+    ),
+    "too_smooth": (
+        "The trial hardly ever loses, so this sample does not show its risk and can't be judged.",
+        "Check that the figures come from returns and not equity, and that open positions are marked to "
+        "market. Then backtest over enough trades and years to meet its losses.",
+    ),
+}
 NO_BOUND = (
     "A search with this much freedom could reach any Sharpe ratio on so short a sample. "
     "Log each trial's returns, or test more years."
 )
 BY_LEAD = "Hybrid interval, given the trial's lead over its rivals"
 BY_REACH = "The Sharpe ratio less what luck adds to this search's best"
-
-
-def too_short(periods: float, fewest: int) -> tuple[str, str]:
-    held = "no stated length" if math.isnan(periods) else f"only {periods:.0f} periods"
-    return (
-        f"The trial has {held}, which is too short to tell skill from luck.",
-        f"Backtest on at least {fewest} periods, and on years of them if you can.",
-    )
+# Few real strategies keep up a higher annual Sharpe ratio.
+_SUSPECT_SHARPE = 3
 
 
 def method(hearing: Hearing) -> str:
@@ -41,6 +46,7 @@ def method(hearing: Hearing) -> str:
 
 def tested(
     contest: Contest,
+    subject: int,
     hearing: Hearing,
     outcome: Outcome,
     p_value: float,
@@ -48,42 +54,51 @@ def tested(
     more_years: float | None,
 ) -> tuple[str, str]:
     """The summary and the next step."""
-    who = "The best trial" if contest.subject_is_best else "The chosen trial"
+    sharpe = float(contest.sharpe[subject])
+    against = contest.benchmark or "zero, with no benchmark"
+    who = (
+        f"The {'best' if contest.subject_is_best else 'chosen'} trial (Sharpe {sharpe:.2f} against {against})"
+    )
     trials = _counted(contest.trials)
     if contest.trials > len(contest.sharpe) + contest.declared:
         trials = f"the planned {trials}"
-    search = f"an adaptive search of {trials}" if hearing.search == "adaptive" else trials
-    against = f"against {contest.benchmark}" if contest.benchmark else "against zero only, with no benchmark"
     if outcome == "cannot_tell":
         return (
-            f"{who} beats luck ({against}) only if the list of {trials} was fixed in advance, "
-            "and that was not stated.",
-            'Log each trial\'s returns, or state search="fixed" if no result steered a later trial.',
+            f"{who} can't be judged yet: it passes if the list of {trials} was fixed in advance, "
+            "and fails if results steered the search.",
+            'Log every trial with its returns, or state search="fixed" if no result steered a later trial.',
         )
-    if outcome == "beats_luck":
-        expected = f"; expect a Sharpe of about {winner.estimate:.2f}" if winner else ""
-        first = "" if contest.benchmark else "Add a benchmark, as a rising market can pass this test. "
-        return (
-            f"{who} beats luck ({against}): with no skill, {search} would do as well "
-            f"{_often(p_value)}{expected}.",
-            f"{first}Freeze the trial with a selection, and follow it on data that the search has not seen.",
+    search = f"an adaptive search of {trials}" if hearing.search == "adaptive" else trials
+    odds = f"with no skill, {search} would do as well {_often(p_value)}"
+    if outcome == "within_luck":
+        return f"{who} is within luck: {odds}, so skill is neither shown nor ruled out.", _to_settle(
+            hearing, more_years
         )
-    return (
-        f"{who} is within luck ({against}): with no skill, {search} would do as well {_often(p_value)}, "
-        "though that does not prove that there is none.",
-        _to_settle(hearing, more_years),
-    )
+    expected = f"; allowing for selection, expect a Sharpe of about {winner.estimate:.2f}" if winner else ""
+    return f"{who} beats luck: {odds}{expected}.", _to_confirm(sharpe, contest.benchmark)
+
+
+def _to_confirm(sharpe: float, benchmark: str | None) -> str:
+    steps = []
+    if sharpe > _SUSPECT_SHARPE:
+        steps.append("At so high a Sharpe, first rule out look-ahead, missing costs and a crash yet to come.")
+    if not benchmark:
+        steps.append("Add a benchmark: a rising market alone can pass this test.")
+    steps.append("Freeze the trial with a selection, and follow it on data that the search has not seen.")
+    return " ".join(steps)
 
 
 def _to_settle(hearing: Hearing, more_years: float | None) -> str:
     if hearing.t <= 0:
-        return "It did not make money, so more data is unlikely to help. Start from a new hypothesis."
+        return "Its Sharpe is not above zero, so more data is unlikely to help. Start from a new hypothesis."
     if hearing.odds.freedom is not None and not (more_years and more_years < 100):
-        return "Log each trial's returns: without them the test must allow for the worst."
+        return "Log every trial with its returns: without them the test must allow for the worst."
     if more_years is None or more_years >= 100:
         return "No practical amount of data would settle it. Start from a new hypothesis, with fewer trials."
     years = f"{more_years:.0f}" if more_years >= 10 else f"{max(more_years, 0.1):.1f}"
-    return f"About {years} more years of data at this Sharpe would settle it. More trials only raise the bar."
+    return (
+        f"It would pass if it kept this Sharpe for about {years} more years. More trials only raise the bar."
+    )
 
 
 def _often(p_value: float) -> str:

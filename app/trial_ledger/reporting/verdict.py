@@ -9,6 +9,7 @@ from trial_ledger.analysis.domains import Floats
 from trial_ledger.analysis.optimal import optimal_p_value
 from trial_ledger.analysis.roots import solve
 from trial_ledger.analysis.skill.interval import true_t
+from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS
 from trial_ledger.analysis.skill.test import LEVEL
 from trial_ledger.reporting import sentences
 from trial_ledger.reporting.contest import Contest
@@ -17,8 +18,6 @@ from trial_ledger.schemas.verdict import Outcome, Verdict, Winner
 
 __all__ = ["Contest", "Judgement", "judge"]
 
-FEWEST_PERIODS = 20
-_FEWEST_INDEPENDENT_PERIODS = 10
 _PLOTTED_LEVELS = (np.arange(199) + 0.5) / 199
 
 
@@ -36,10 +35,10 @@ def judge(contest: Contest) -> Judgement:
     if (subject := contest.subject) is None:
         return _untested(contest, *sentences.NO_SUBJECT)
     if not (periods := contest.observations[subject]) >= FEWEST_PERIODS:
-        return _untested(contest, *sentences.too_short(periods, FEWEST_PERIODS))
+        return _untested(contest, *sentences.OBSTACLES["too_short"])
     hearing = hear(contest, subject)
-    if hearing.odds.periods < _FEWEST_INDEPENDENT_PERIODS * hearing.odds.shape.inflation:
-        return _untested(contest, *sentences.TOO_DEPENDENT)
+    if hearing.obstacle:
+        return _untested(contest, *sentences.OBSTACLES[hearing.obstacle])
 
     p_value = float(hearing.odds.exceedance(hearing.t))
     median, bar = (hearing.odds.quantile([0.5, 1 - LEVEL]) * hearing.scale).tolist()
@@ -48,7 +47,7 @@ def judge(contest: Contest) -> Judgement:
         outcome = "cannot_tell"
     winner = _winner(contest, subject, hearing)
     more_years = _more_years(contest, subject, bar) if outcome == "within_luck" else None
-    summary, next_step = sentences.tested(contest, hearing, outcome, p_value, winner, more_years)
+    summary, next_step = sentences.tested(contest, subject, hearing, outcome, p_value, winner, more_years)
     verdict = Verdict(
         outcome=outcome,
         p_value=p_value,

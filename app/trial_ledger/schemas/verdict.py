@@ -18,7 +18,8 @@ class Verdict(BaseModel):
     p_value: float | None = Field(
         default=None,
         description="How often (0 to 1) the same search does as well with no skill. "
-        "Null for `cannot_tell`: `summary` has the reason and `next_step` the remedy.",
+        "Null if no test could be made: `summary` has the reason and `next_step` the remedy. Where "
+        "`cannot_tell` hangs on an unstated `search`, it is that of an adaptive one.",
     )
     search: SearchKind = Field(
         description="What the test assumed: a list `fixed` in advance, an `adaptive` search that followed "
@@ -33,7 +34,7 @@ class Verdict(BaseModel):
     )
     luck_sharpe: float | None = Field(
         default=None,
-        description="Annualised Sharpe that the judged trial had to pass: luck's best exceeds it one time in 20.",
+        description="Annualised Sharpe that the trial had to pass: luck's best exceeds it one time in 20.",
     )
     luck_median_sharpe: float | None = Field(
         default=None, description="Annualised Sharpe that luck's best exceeds half of the time."

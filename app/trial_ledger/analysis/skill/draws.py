@@ -5,6 +5,8 @@ it is exact at any length. The signs depend on the number of rows alone, so a ne
 a draw's best.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,20 +17,30 @@ BATCH = 1_200
 
 def noise(columns: Columns, draws: int, seed: int) -> Singles:
     """Shape (rows, draws). A trial's unit vector times a column of it is that trial's score in one draw."""
+    return _noise(columns.rows, draws, seed, summed=columns.stride > 1)
+
+
+# The families of a project mostly have the same length, and so the same histories.
+@lru_cache(maxsize=4)
+def _noise(rows: int, draws: int, seed: int, *, summed: bool) -> Singles:
     rng = np.random.default_rng(seed)
-    if columns.stride > 1:
+    if summed:
         # A row stands for many periods, and a sum of many signs is normal.
-        return rng.standard_normal((columns.rows, draws), dtype=np.float32)
-    bits = np.unpackbits(rng.integers(256, size=(columns.rows, -(-draws // 8)), dtype=np.uint8), 1, draws)
-    return (1 - 2 * bits.view(np.int8)).astype(np.float32)
+        values = rng.standard_normal((rows, draws), dtype=np.float32)
+    else:
+        bits = np.unpackbits(rng.integers(256, size=(rows, -(-draws // 8)), dtype=np.uint8), 1, draws)
+        values = (1 - 2 * bits.view(np.int8)).astype(np.float32)
+    values.flags.writeable = False
+    return values
 
 
 def best_scores(columns: Columns, trials: Indices, batches: range) -> NDArray[np.float64]:
     """The best score among `trials` in each of BATCH draws a batch."""
-    signs = np.hstack([noise(columns, BATCH // 2, seed) for seed in batches])
+    parts = [noise(columns, BATCH // 2, seed) for seed in batches]
     # Each history's mirror image is a second draw, for free.
-    best = np.full((2, signs.shape[1]), -np.inf)
+    best = np.full((len(parts), 2, BATCH // 2), -np.inf)
     for unit in columns.chunks(trials):
-        scores = unit @ signs
-        np.maximum(best, [scores.max(axis=0), -scores.min(axis=0)], out=best)
+        for signs, own in zip(parts, best, strict=True):
+            scores = unit @ signs
+            np.maximum(own, [scores.max(axis=0), -scores.min(axis=0)], out=own)
     return best.ravel()

@@ -7,6 +7,8 @@ from typing import Any
 
 Params = Mapping[str, Any]
 
+_MOST_CHOICES = 10
+
 
 def freedom(params: Sequence[Params]) -> int:
     """k for one family: 1 + the parameters that varied, each distinct item of a list counting as one.
@@ -31,6 +33,9 @@ def _varied(params: Sequence[Params], enough: int) -> int:
         inner = 0
         if dict in kinds:
             inner += _varied([each if isinstance(each, dict) else {} for each in values], enough)
+        if kinds == {str} and len(texts := set(values)) > max(len(values) / 2, _MOST_CHOICES):
+            # A new text for most trials is a formula or a name, which may hold any number of choices.
+            inner += len(texts)
         if kinds & {list, tuple}:
             lists = (each for each in values if isinstance(each, list | tuple))
             inner += len(set(map(repr, chain.from_iterable(lists))))

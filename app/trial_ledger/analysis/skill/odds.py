@@ -61,7 +61,7 @@ class Odds:
     def _score(self, t: Floats) -> Floats:
         """The score that independent, symmetric returns would reach as rarely."""
         shape, n = self.shape, self.periods
-        t = t / math.sqrt(shape.inflation)
+        t = (t - shape.spared) / math.sqrt(shape.inflation)
         if shape.doubt > 0:
             # An estimated scale gives Student's tails.
             t = np.sign(t) * np.sqrt(np.log1p(2 * shape.doubt * t * t) / (2 * shape.doubt))

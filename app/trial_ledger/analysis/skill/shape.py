@@ -1,6 +1,6 @@
-"""How serial dependence and skew flatter a trial's t statistic.
+"""How serial dependence, skew and missed crashes flatter a trial's t statistic.
 
-One trial measures neither well, and the lucky one least of all: it has not met its crashes. So each is
+One trial measures none well, and the lucky one least of all: it has not met its crashes. So each is
 measured on the trial's peers too, and the trial's own value counts as far as the peers truly differ.
 """
 
@@ -16,6 +16,8 @@ _PEERS = 96
 _PEER_CELLS = 2_000_000
 _FEWEST_BLOCKS = 12
 _LEAST_INFLATION = 0.4
+# A loss of this many usual gains is a crash: normal returns have one in 3 million periods.
+_CRASH = 5
 # Standard errors from zero at which dependence is believed: at one period, and at longer ranges.
 _NEAR, _FAR, _ALONE = 1.3, 2.4, 2.8
 
@@ -25,6 +27,7 @@ class Shape:
     inflation: float = 1.0  # the long-run variance over the variance of one period
     doubt: float = 0.0  # the variance of the error in the logarithm of its root
     skew: float = 0.0  # of the sum of the returns
+    spared: float = 0.0  # what the t statistic owes to missing the crashes that its peers met
 
 
 def measure_shape(columns: Columns, subject: int, rivals: Indices) -> Shape:
@@ -33,12 +36,31 @@ def measure_shape(columns: Columns, subject: int, rivals: Indices) -> Shape:
     others = rivals[(rivals != subject) & (columns.count[rivals] >= columns.count[subject] / 2)]
     others = others[columns.count[others] <= 2 * columns.count[subject]]
     peers = [subject, *others[:: max(-(-len(others) // most), 1)].tolist()]
-    deviations = np.zeros((len(peers), int(columns.count[peers].max())))
-    for row, peer in zip(deviations, peers, strict=True):
+    counts = columns.count[peers]
+    returns = np.zeros((len(peers), int(counts.max())))
+    for row, peer in zip(returns, peers, strict=True):
         series = columns.series(peer)
-        row[len(row) - len(series) :] = series - series.sum() / len(series)
-    deviations /= np.sqrt(np.vecdot(deviations, deviations))[:, None]
-    return Shape(*_dependence(deviations, columns.count[peers]), _skew(deviations))
+        row[len(row) - len(series) :] = series
+    deviations = returns - (returns.sum(axis=1) / counts)[:, None]
+    if counts.min() < counts.max():
+        deviations[np.arange(counts.max(), 0, -1) > counts[:, None]] = 0
+    lengths = np.sqrt(np.vecdot(deviations, deviations))
+    deviations /= lengths[:, None]
+    return Shape(*_dependence(deviations, counts), _skew(deviations), _spared(returns, counts) / lengths[0])
+
+
+def _spared(returns: Floats, counts: Floats) -> float:
+    """What the first trial would have lost to crashes at its peers' rate, if it met under half as much."""
+    gains = np.maximum(returns, 0)
+    usual = np.sqrt(np.vecdot(gains, gains) / np.maximum(np.count_nonzero(gains, axis=1), 1))
+    peer, period = np.nonzero(np.abs(returns) > np.where(usual > 0, _CRASH * usual, np.inf)[:, None])
+    shocks = returns[peer, period] / (usual * counts)[peer]
+    crashes = np.bincount(peer, np.maximum(-shocks, 0), len(returns))
+    # Tails that are heavy on both sides are no sign of selling insurance.
+    if min(crashes.mean() / 2 - crashes[0], crashes.sum() - 3 * shocks[shocks > 0].sum()) <= 0:
+        return 0.0
+    rate = crashes.mean() + 2 * crashes.std() / math.sqrt(len(crashes))
+    return float((rate - crashes[0]) * usual[0] * counts[0])
 
 
 def _dependence(deviations: Floats, counts: Floats) -> tuple[float, float]:

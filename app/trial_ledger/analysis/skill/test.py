@@ -11,6 +11,7 @@ from trial_ledger.analysis.domains import require
 from trial_ledger.analysis.skill.adaptation import Adaptation, measure_adaptation
 from trial_ledger.analysis.skill.columns import Columns, Indices
 from trial_ledger.analysis.skill.draws import best_scores
+from trial_ledger.analysis.skill.obstacles import Obstacle, obstacle_in_returns
 from trial_ledger.analysis.skill.odds import Odds
 from trial_ledger.analysis.skill.shape import measure_shape
 
@@ -31,6 +32,7 @@ class SkillTest:
     subject: int | None  # the column that was judged; None if none can win, and then p is 1
     t: float
     odds: Odds
+    obstacle: Obstacle | None = None  # why the judged trial can't be tested, and then p is 1
 
 
 def skill_test(returns: ArrayLike, *, search: str | None = None, unseen: float = 0) -> SkillTest:
@@ -88,12 +90,14 @@ def judge_column(
     if abs(odds.exceedance(t) - LEVEL) < 2.5 * math.sqrt(LEVEL * (1 - LEVEL) / len(scores)):
         batches = int(np.clip(_CLOSE_CALL_CELLS // (len(rivals) * columns.rows), 3, _CLOSE_CALL_BATCHES))
         odds = replace(odds, draws=np.sort([*scores, *best_scores(columns, rivals, range(1, batches))]))
+    obstacle = obstacle_in_returns(series, shape.inflation)
     return SkillTest(
-        p_value=float(odds.exceedance(t)),
+        p_value=1.0 if obstacle else float(odds.exceedance(t)),
         search="adaptive" if adaptive or adaptation.evident else "fixed",
         draws=len(odds.draws),
         chasing_p_value=adaptation.chasing_p_value,
         subject=subject,
         t=t,
         odds=odds,
+        obstacle=obstacle,
     )

@@ -1,0 +1,83 @@
+"""Returns that flatter a trial with no skill, often because they are not what they are said to be."""
+
+import numpy as np
+from numpy.random import Generator
+
+from benchmarks.verdict.ledgers import History, Ledger, summaries
+from benchmarks.verdict.markets import DAYS, VOL, Array, smooth
+from benchmarks.verdict.optimisers import Scenario
+
+
+def noise(periods: int, trials: int) -> Scenario:
+    return lambda rng, _: VOL * rng.standard_normal((periods, trials))
+
+
+def equity(periods: int, trials: int) -> Scenario:
+    return lambda rng, _: np.cumprod(1 + noise(periods, trials)(rng, 0), axis=0)
+
+
+def running_total(periods: int, trials: int) -> Scenario:
+    return lambda rng, _: np.cumsum(noise(periods, trials)(rng, 0), axis=0)
+
+
+def smoothed(periods: int, trials: int, phi: float) -> Scenario:
+    return lambda rng, _: VOL * smooth(rng, trials, phi)[:periods]
+
+
+def bets(trades: int, trials: int, odds: float) -> Scenario:
+    """A few fair bets, each of which wins 1 or loses `odds`."""
+
+    def scenario(rng: Generator, _: float) -> Array:
+        outcome = np.where(rng.random((DAYS, trials)) < 1 / (1 + odds), -odds, 1)
+        return VOL * outcome * (rng.random((DAYS, trials)) < trades / DAYS)
+
+    return scenario
+
+
+def option_selling(crashes: float, trials: int, premium: float, *, shared: bool = False) -> Scenario:
+    """A daily `premium`, in usual deviations, that pays for the `crashes` expected in the sample."""
+
+    def scenario(rng: Generator, _: float) -> Array:
+        crashed = rng.random((DAYS, 1 if shared else trials)) < crashes / DAYS
+        return VOL / 50 * (rng.standard_normal((DAYS, trials)) + premium * (1 - crashed * DAYS / crashes))
+
+    return scenario
+
+
+def short_lived(rng: Generator, _: float) -> Array:
+    """Thirty trials of three to twelve weeks among thirty of five years."""
+    returns = noise(DAYS, 60)(rng, 0)
+    returns[:, ::2][np.arange(DAYS)[::-1, None] >= rng.integers(15, 60, 30)] = np.nan
+    return returns
+
+
+def best_kept(scenario: Scenario, kept: int) -> Ledger:
+    """Only the best few trials are logged, and the others declared."""
+
+    def ledger(rng: Generator, skill: float) -> History:
+        returns = scenario(rng, skill)
+        best = np.sort(np.argsort(History(returns).contest().sharpe)[-kept:])
+        return History(returns[:, best], declared=returns.shape[1] - kept)
+
+    return ledger
+
+
+def split(scenario: Scenario, size: int) -> Ledger:
+    """One search, filed as many small families."""
+
+    def ledger(rng: Generator, skill: float) -> History:
+        returns = scenario(rng, skill)
+        return History(returns, family=np.arange(returns.shape[1]) // size)
+
+    return ledger
+
+
+def named_summaries(scenario: Scenario) -> Ledger:
+    """Summaries whose one parameter is a formula, which hides how many choices it holds."""
+
+    def ledger(rng: Generator, skill: float) -> History:
+        history = summaries(scenario)(rng, skill)
+        history.params.extend({"rule": f"rule {trial}"} for trial in range(history.returns.shape[1]))
+        return history
+
+    return ledger

@@ -1,0 +1,126 @@
+"""What a user can rely on: the same answer, a reason where there is none, and no easy way to lower the bar."""
+
+import json
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from benchmarks.verdict import habits
+from benchmarks.verdict.ledgers import History
+from trial_ledger import analyze
+from trial_ledger.analysis import skill_test
+from trial_ledger.errors import InvalidInput
+from trial_ledger.reporting.verdict import judge
+
+
+def noise(periods, trials, seed=0):
+    return np.random.default_rng(seed).standard_normal((periods, trials)) / 100
+
+
+def edge(t, trials=20):
+    returns = noise(1000, trials)
+    returns[:, 0] += t * returns[:, 0].std(ddof=1) / np.sqrt(1000) - returns[:, 0].mean()
+    return returns
+
+
+def test_the_same_returns_give_the_same_p_value_in_any_units_layout_or_company():
+    returns = habits.hill_climb(np.random.default_rng(1), 1.25).real
+    first = skill_test(returns).p_value
+    skill_test(noise(300, 9))
+    assert skill_test(returns).p_value == first
+    assert analyze(returns, periods_per_year=252).verdict.p_value == pytest.approx(first, abs=0.002)
+    assert skill_test(np.asfortranarray(returns * 4, np.float32)).p_value == pytest.approx(first, abs=0.002)
+
+
+def test_a_close_call_gets_more_draws():
+    close, clear = skill_test(edge(2.8)), skill_test(edge(5))
+    assert close.p_value == pytest.approx(0.05, abs=0.015)
+    assert close.draws >= 4 * clear.draws >= 4000
+
+
+def test_trials_without_returns_and_a_budget_raise_the_bar():
+    returns = edge(3.4)
+    assert skill_test(returns).p_value < 0.05 < skill_test(returns, unseen=500).p_value
+    assert skill_test(np.hstack([returns, np.zeros((1000, 500))])).p_value > 0.05
+    for contest in (History(returns, declared=500).contest(), History(returns).contest(budget=520)):
+        verdict = judge(contest).verdict
+        assert (verdict.outcome, verdict.trials_judged) == ("within_luck", 520)
+
+
+def test_an_adaptive_search_is_found_even_if_it_is_said_to_be_fixed():
+    returns = habits.stacked_filters(np.random.default_rng(2), 0).real
+    found = skill_test(returns, search="fixed")
+    assert (found.search, found.p_value) == ("adaptive", skill_test(returns).p_value)
+    assert found.odds.gain > 1
+
+
+def apart():
+    returns = np.full((300, 3), np.nan)
+    for trial in range(3):
+        returns[100 * trial : 100 * trial + 100, trial] = noise(100, 1, trial)[:, 0]
+    return returns
+
+
+DEGENERATE = {
+    "one trial": (noise(300, 1), True),
+    "all identical": (np.tile(noise(300, 1), 5), True),
+    "mirror images": (np.tile(noise(300, 1), 6) * [1, -1, 1, -1, 1, -1], True),
+    "no common dates": (apart(), True),
+    "more trials than periods": (noise(40, 400), True),
+    "all losing": (noise(300, 5) - 0.01, True),
+    "all flat": (np.zeros((300, 4)), False),
+    "all constant": (np.full((300, 4), 0.001), False),
+    "three periods": (noise(3, 50), False),
+    "one trade": (np.eye(300, 4) / 100, False),
+    "nearly constant": (0.001 + noise(300, 4) / 1e4, False),
+    "running totals": (noise(300, 4).cumsum(0) / 10, False),
+}
+
+
+@pytest.mark.parametrize(("returns", "testable"), DEGENERATE.values(), ids=DEGENERATE)
+def test_degenerate_families_get_a_number_or_a_reason(returns, testable):
+    family, p_value = analyze(returns, periods_per_year=252), skill_test(returns).p_value
+    json.dumps(family.model_dump(), allow_nan=False, default=str)
+    if testable:
+        assert family.verdict.outcome == "within_luck"
+        assert family.verdict.p_value == pytest.approx(p_value, abs=0.02)
+        assert family.winner.low < family.winner.estimate < family.winner.high
+    else:
+        assert (family.verdict.outcome, family.verdict.p_value, p_value) == ("cannot_tell", None, 1)
+        assert family.winner is None
+        assert family.unavailable["winner"]
+
+
+@pytest.mark.parametrize(
+    ("returns", "options", "cause"),
+    [
+        ([[0.1, 0.2]], {}, "at least 2 periods"),
+        ([["a"], ["b"]], {}, "matrix of numbers"),
+        ([0.1, np.inf], {}, "infinity"),
+        (noise(30, 2), {"search": "grid"}, "fixed, adaptive or None"),
+        (noise(30, 2), {"unseen": -1}, "zero or more"),
+    ],
+)
+def test_bad_input_names_its_cause(returns, options, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        skill_test(returns, **options)
+
+
+def test_memory_grows_with_the_trials_and_not_their_square():
+    returns = noise(60, 20_000) + noise(60, 1, seed=1)
+    tracemalloc.start()
+    skill_test(returns, search="adaptive")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000**2 / 4
+
+
+def test_the_sentences_give_the_sharpe_the_odds_and_what_it_was_compared_with():
+    lucky, skilled = (analyze(edge(t), periods_per_year=252) for t in (2.4, 7))
+    assert "(Sharpe 1.20 against zero, with no benchmark) is within luck" in lucky.verdict.summary
+    assert f"20 trials would do as well {lucky.verdict.p_value:.0%} of the time" in lucky.verdict.summary
+    assert f"{lucky.verdict.more_years:.1f} more years" in lucky.verdict.next_step
+    assert f"expect a Sharpe of about {skilled.winner.estimate:.2f}" in skilled.verdict.summary
+    assert "rule out look-ahead" in skilled.verdict.next_step
+    assert "Add a benchmark" in skilled.verdict.next_step
