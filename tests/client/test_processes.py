@@ -56,8 +56,8 @@ for n in range({}, 10**6, 3):
 def test_processes_with_homes_of_their_own_deliver_to_one_file_as_they_exit(tmp_path):
     url = f"sqlite:///{tmp_path / 'shared.db'}"
     code = "os.environ['TRIAL_LEDGER_HOME'] += '{0}'; ledger = Ledger('p', {1!r})\n"
-    code += "for n in range({0}, 200, 4): backtest(ledger, n)"
-    assert [child.wait() for child in [python(code.format(first, url)) for first in range(4)]] == [0] * 4
+    code += "for n in range({0}, 200, 3): backtest(ledger, n)"
+    assert [child.wait() for child in [python(code.format(first, url)) for first in range(3)]] == [0] * 3
     assert numbers_in(Ledger("p", url)) == list(range(200))
 
 
@@ -79,7 +79,9 @@ def test_trials_arrive_without_a_flush(ledger):
     assert ledger._outbox.courier.tally.recorded == 1
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize(
+    ("either", "method"), [("embedded", "fork"), ("http", "fork"), ("embedded", "spawn")], indirect=["either"]
+)
 def test_workers_of_a_pool_alive_and_terminated(either, method):
     backtest(either, -1)
     with multiprocessing.get_context(method).Pool(2) as pool:

@@ -8,7 +8,7 @@ from backtesting import Strategy
 
 
 class Trend(Strategy):
-    window, size = 10, 0.5
+    window, size, unused = 10, 0.5, 0
 
     def init(self):
         with Path(os.environ["RUNS_FILE"]).open("a") as runs:

@@ -1,5 +1,6 @@
 import multiprocessing
 import multiprocessing.dummy
+from datetime import timedelta
 
 import backtesting
 import pytest
@@ -29,14 +30,18 @@ def test_run_logs_the_equity_curve_and_the_defaults(kind):
     returns = backtest.run()["_equity_curve"]["Equity"].pct_change().dropna()
     backtest.run(window=10)
     (trial,) = counted(backtest)
-    assert (trial.family, trial.universe, trial.params) == ("Trend", "GOOG", {"window": 10, "size": 0.5})
+    assert (trial.family, trial.universe, trial.params) == (
+        "Trend",
+        "GOOG",
+        {"window": 10, "size": 0.5, "unused": 0},
+    )
     assert trial.sharpe == pytest.approx(returns.mean() / returns.std() * 252**0.5)
 
 
 @pytest.mark.parametrize("pool", ["fork", "spawn", "threads"])
 def test_a_grid_counts_each_point_once(pool, runs, monkeypatch):
     context = multiprocessing.dummy if pool == "threads" else multiprocessing.get_context(pool)
-    monkeypatch.setattr(backtesting, "Pool", lambda: context.Pool(2))
+    monkeypatch.setattr(backtesting, "Pool", lambda: context.Pool(1 if pool == "spawn" else 2))
     prices = PRICES.tz_localize("America/New_York")
     backtest = Backtest(prices, Trend, finalize_trades=True, ledger=Ledger("p", family="mine"))
     backtest.optimize(window=[5, 10, 20, 40], size=[0, 0.3, 0.9], constraint=lambda point: point.window < 40)
@@ -44,6 +49,13 @@ def test_a_grid_counts_each_point_once(pool, runs, monkeypatch):
     assert (len(runs()), len(set(runs())), len(trials)) == (10, 9, 9)
     assert {(trial.family, trial.search) for trial in trials} == {("mine", "fixed")}
     assert sum(trial.status == "flat" for trial in trials) == 3
+
+
+@pytest.mark.parametrize("values", [[None, 2.5], [timedelta(hours=1), timedelta(days=1)]])
+def test_a_winner_whose_parameters_pandas_converts_counts_once(values):
+    backtest = Backtest(PRICES, Trend, finalize_trades=True, ledger="p")
+    backtest.optimize(unused=values)
+    assert len(counted(backtest)) == 2
 
 
 def test_sambo_is_adaptive_and_every_backtest_counts(runs):

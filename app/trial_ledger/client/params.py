@@ -60,7 +60,9 @@ def plain(value: Any, within: tuple[int, ...] = ()) -> Any:
         return _scalar(value)
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, timedelta | PurePath | range | complex):
+    if isinstance(value, timedelta):
+        return timedelta.__str__(value)  # pandas spells its own otherwise
+    if isinstance(value, PurePath | range | complex):
         return _scalar(str(value))
     if len(within) >= DEEPEST or id(value) in within:
         return _name(type(value))

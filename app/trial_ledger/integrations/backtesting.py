@@ -1,5 +1,6 @@
 """backtesting.py: a `Backtest` that logs each of its runs, alone or in `optimize`."""
 
+from math import isnan
 from typing import Any
 
 import backtesting
@@ -21,7 +22,11 @@ class Backtest(backtesting.Backtest):  # type: ignore[misc]
         self._params = {**_class_parameters(strategy), **self._fields.pop("params", {})}
 
     def run(self, **params: Any) -> Any:
-        with self.ledger.trial(params={**self._params, **params}, **self._fields) as trial:
+        # A grid's winner is run again with NaN where it had None.
+        stated = {
+            key: None if isinstance(value, float) and isnan(value) else value for key, value in params.items()
+        }
+        with self.ledger.trial(params={**self._params, **stated}, **self._fields) as trial:
             stats = super().run(**params)
             # Not its Sharpe ratio, which is geometric, and 0 for a ruined account.
             trial.set(equity=stats["_equity_curve"]["Equity"])
