@@ -214,19 +214,21 @@ def test_another_unit_is_refused(ledger, frame, series):
         ("returns: .* percentages or money", {"returns": (10_000 * (1 + series).cumprod()).diff()}),
         ("benchmark: .* percentages", {"returns": series, "benchmark": 100 * frame["b"]}),
         ("look like returns", {"equity": series.cumsum()}),
-        (
-            "It is 252, and the dates show 12",
-            {"returns": series.resample("ME").sum(), "periods_per_year": 252},
-        ),
     ]:
         ledger.log(**fields)
         with pytest.raises(Refused, match=cause):
             ledger.flush()
 
 
-def test_a_real_ruin_and_another_convention_are_taken(ledger, series):
+def test_a_stated_frequency_holds_and_is_flagged_if_the_dates_contradict_it(ledger, series):
+    assert logged(ledger, returns=series, periods_per_year=365).periods_per_year == 365
+    assert ledger.report().overall.warnings == []
+    assert logged(ledger, returns=series.resample("ME").sum(), periods_per_year=252).periods_per_year == 252
+    assert "periods_per_year of some trials (1)" in ledger.report().overall.warnings[0]
+
+
+def test_a_real_ruin_is_taken(ledger, series):
     ruin = series.mask(series.index == series.index[200], -1.3)
     assert logged(ledger, returns=ruin).status == "ruined"
     assert logged(ledger, equity=(1 + ruin).cumprod()).status == "ruined"
     assert logged(ledger, returns=100 * series, status="ruined").status == "ruined"
-    assert logged(ledger, returns=series, periods_per_year=365).periods_per_year == 365

@@ -136,7 +136,7 @@ def test_trials_with_the_same_dates_share_one_array():
 
 def test_each_trial_has_its_own_frequency():
     frame = returns_frame(periods=300)
-    frame.loc[frame.index.dayofweek != 4, "s1"] = None
+    frame.loc[frame.index.day_of_week != 4, "s1"] = None
     assert [trial["periods_per_year"] for trial in read(frame.to_csv()).trials] == [252, 52, 252]
 
 

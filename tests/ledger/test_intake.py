@@ -152,3 +152,22 @@ def test_a_small_binary_batch_cannot_stand_for_unbounded_work():
     trials = [{"returns": {"offset": 0, "length": 100_000}} for _ in range(1000)]
     with pytest.raises(TooLarge):
         wire.attach_series(trials, memoryview(bytes(800_000)))
+
+
+@pytest.mark.parametrize(
+    ("cause", "fields"),
+    [
+        ("returns: .* prices", {"returns": 100 * np.cumprod(np.add(1, RETURNS))}),
+        ("returns: .* percentages", {"returns": np.multiply(100, RETURNS)}),
+        ("benchmark: .* percentages", {"returns": RETURNS, "benchmark": np.multiply(100, RETURNS)}),
+        ("equity: .* look like returns", {"equity": np.abs(RETURNS[:1]).tolist() + RETURNS[1:]}),
+    ],
+)
+def test_a_series_in_another_unit_is_refused(cause, fields):
+    with pytest.raises(InvalidInput, match=cause):
+        draft(**fields, timestamps=DAYS)
+
+
+def test_a_real_ruin_is_taken():
+    assert draft(returns=[*RETURNS[1:], -1.2], timestamps=DAYS)["status"] == "ruined"
+    assert draft(returns=np.multiply(100, RETURNS), timestamps=DAYS, status="ruined")["status"] == "ruined"

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trial_ledger.client import units
 from trial_ledger.client.segments import Trial
 from trial_ledger.client.series import Floats, Times
 from trial_ledger.errors import InvalidInput
@@ -23,7 +22,6 @@ class Trimmer:
     def __init__(self) -> None:
         self._arrays: dict[tuple[str, bytes], NDArray[Any]] = {}
         self._aligned: dict[tuple[int, ...], tuple[object, Floats]] = {}
-        self._rates: dict[int, tuple[Times, float | None]] = {}
 
     def trim(self, logged: Trial) -> Trial:
         """NaN at either end is padding, and NaN between dates is a gap. Other NaN stay, to be refused."""
@@ -31,11 +29,8 @@ class Trimmer:
             raise InvalidInput(logged["problem"])
         field = "equity" if "equity" in logged else "returns"
         values, times = logged.get(field), logged.get("timestamps")
-        if values is not None:
-            lowest = float(values.min(initial=0))
-            self._check_units(logged, field, np.fmin.reduce(values) if math.isnan(lowest) else lowest)
-            if "benchmark" not in logged and not math.isnan(lowest):
-                return logged
+        if values is not None and "benchmark" not in logged and not math.isnan(values.min(initial=0)):
+            return logged
         trial = {key: value for key, value in logged.items() if key != "benchmark_times"}
         if values is None or (times is not None and len(times) != len(values)):
             return trial
@@ -49,20 +44,6 @@ class Trimmer:
             if times is not None:
                 trial["timestamps"] = self._shared(times[kept])
         return trial
-
-    def _check_units(self, trial: Trial, field: str, lowest: float) -> None:
-        if trial.get("status", "complete") != "complete":
-            return
-        if field == "returns" and lowest <= -1:
-            units.require_fractions(field, trial[field])
-        elif field == "equity" and lowest < 0:
-            units.require_account_values(trial[field])
-        if "benchmark" in trial and (trial["benchmark"] <= -1).any():
-            units.require_fractions("benchmark", trial["benchmark"])
-        if "periods_per_year" in trial and (times := trial.get("timestamps")) is not None:
-            if id(times) not in self._rates:
-                self._rates[id(times)] = times, units.rate_of(times)  # held, so that its id stays its own
-            units.require_same_rate(trial["periods_per_year"], self._rates[id(times)][1])
 
     def _shared(self, array: NDArray[Any]) -> NDArray[Any]:
         return self._arrays.setdefault((array.dtype.kind, array.tobytes()), array)

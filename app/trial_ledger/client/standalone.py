@@ -19,7 +19,7 @@ from trial_ledger.schemas.report import FamilyReport, ReportOptions
 from trial_ledger.services.counting import Tally
 from trial_ledger.services.drafts import Draft, stated
 from trial_ledger.services.intake import draft_trials
-from trial_ledger.services.scratch import _unstored
+from trial_ledger.services.scratch import unstored
 
 YEAR_MICROSECONDS = 365.25 * 86_400e6
 
@@ -52,10 +52,10 @@ def analyze(
     options = parse(ReportOptions, asked)
     trimmer, refused = Trimmer(), list[str]()
     try:
-        entries, read_series = _unstored(family, [trimmer.trim(trial) for trial in trials])
+        entries, read_series = unstored(family, [trimmer.trim(trial) for trial in trials])
     except InvalidInput:
         trials, refused = _failing_the_unusable(trials, trimmer)
-        entries, read_series = _unstored(family, trials)
+        entries, read_series = unstored(family, trials)
     if declared:
         request = parse(DeclarationIn, {"family": family, "count": plain(declared), "reason": "Declared."})
         draft = Draft({**stated(request), "kind": request.kind}, {}, request.count, request.count)

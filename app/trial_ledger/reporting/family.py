@@ -16,6 +16,9 @@ STATUSES = ("complete", "failed", "pruned", "flat", "constant", "ruined", "withd
 MEASURING_REMEDY = (
     f"Log returns with timestamps, and a benchmark that covers at least {LEAST_COVER:.0%} of their dates."
 )
+# Conventions for one calendar differ by less: 365 days against 252.
+_RATE_FACTOR = 3
+_TELLING_DAYS = 28
 
 
 @dataclass(frozen=True)
@@ -158,9 +161,23 @@ def _warnings(measured: Measured, eligible: Mask, project_benchmark: bool) -> li
             "Some trials have a benchmark or a risk-free rate and some have none, so their Sharpe ratios "
             "are not alike. Set a benchmark for the project."
         )
+    if misdated := int((eligible & _contradicts_its_dates(trials)).sum()):
+        warnings.append(
+            f"The periods_per_year of some trials ({misdated:,}) is far from what their dates show, which "
+            "scales their Sharpe ratios and years. Leave it out, and log a return for every period."
+        )
     if measured.aligned and measured.aligned.summed:
         warnings.append(
             f"To line the trials up, their returns were summed into {len(measured.aligned.matrix):,} "
             "periods. Each Sharpe ratio is still that of the trial's own periods."
         )
     return warnings
+
+
+def _contradicts_its_dates(trials: Trials) -> Mask:
+    found, dated = np.zeros(len(trials), np.bool_), given(trials.start)
+    start, end = (np.array(each[dated].tolist(), "datetime64[us]") for each in (trials.start, trials.end))
+    days = (end - start) / np.timedelta64(1, "D")
+    factor = days / 365.25 / trials.years[dated]
+    found[dated] = (days >= _TELLING_DAYS) & ((factor > _RATE_FACTOR) | (factor < 1 / _RATE_FACTOR))
+    return found

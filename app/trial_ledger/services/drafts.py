@@ -104,12 +104,3 @@ def require_length(field: str, values: NDArray[Any] | None, length: int, of: str
         raise InvalidInput(
             f"{field}: It has {len(values):,} values for {length:,} {of}. Send exactly one for each."
         )
-
-
-def refuse_prices(field: str, returns: NDArray[np.float64]) -> None:
-    """Prices taken for returns would have a huge Sharpe ratio, and beat any luck."""
-    if returns[0] > 0.1 and len(returns) >= 10 and returns.min() > 0.1:
-        raise InvalidInput(
-            f"{field}: Every period gains over 10%, so these look like prices or account values. Send "
-            "returns as fractions, where 0.01 is 1%. A trial's account values go in `equity`."
-        )

@@ -12,7 +12,8 @@ from trial_ledger.errors import InvalidInput
 from trial_ledger.schemas.base import parse
 from trial_ledger.schemas.trials import TrialIn
 from trial_ledger.schemas.values import LARGEST_RETURN
-from trial_ledger.services.drafts import Calendar, Calendars, Draft, refuse_prices, require_length, stated
+from trial_ledger.services.drafts import Calendar, Calendars, Draft, require_length, stated
+from trial_ledger.services.units import require_account_values, require_fractions
 
 # Enough trials to spread NumPy's cost of a call, few enough to stay in the processor's cache.
 CHUNK_VALUES = 2**15
@@ -74,9 +75,13 @@ def _take_series(
     order = calendar.order if calendar else slice(None)
     # Adding zero turns -0.0 into 0.0, so that equal returns have one digest.
     returns, benchmark = values[order] + 0.0, trial.benchmark
-    if trial.equity is None:
-        refuse_prices("returns", returns)
-    else:
+    # With another status it can't be the best, whatever its units.
+    if trial.status in (None, "complete"):
+        if trial.equity is None:
+            require_fractions("returns", returns)
+        else:
+            require_account_values(returns)
+    if trial.equity is not None:
         returns, calendar = _from_equity(returns), calendar and calendar.after_first
         if benchmark is not None and not isinstance(order, slice):
             raise InvalidInput("benchmark: With an equity curve, send the periods oldest first.")
@@ -86,7 +91,7 @@ def _take_series(
         draft.attach_calendar(calendar)
     if benchmark is not None:
         benchmark = benchmark[order] + 0.0
-        refuse_prices("benchmark", benchmark)
+        require_fractions("benchmark", benchmark)
         draft.attach("benchmark", benchmark)
     _settle_frequency(trial, entry, len(returns), calendar)
     if trial.risk_free_rate is not None and "periods_per_year" in entry:

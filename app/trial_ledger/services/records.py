@@ -15,10 +15,11 @@ from trial_ledger.schemas.records import (
 )
 from trial_ledger.schemas.report import ReportOptions
 from trial_ledger.schemas.trials import InProject, Outcome
-from trial_ledger.services.drafts import Draft, calendar_of, refuse_prices, require_length, stated
+from trial_ledger.services.drafts import Draft, calendar_of, require_length, stated
 from trial_ledger.services.ledger import Services
 from trial_ledger.services.listing import amendments
 from trial_ledger.services.recording import append, outcome
+from trial_ledger.services.units import require_fractions
 from trial_ledger.storage import reader
 from trial_ledger.storage.database import Database
 from trial_ledger.storage.writer import writer
@@ -108,10 +109,11 @@ def _take_series(request: BenchmarkIn | LiveReturnsIn, draft: Draft) -> None:
         raise InvalidInput("timestamps: Send at least one return, and the time of each.")
     require_length("timestamps", request.timestamps, len(returns), "returns")
     require_length("benchmark", benchmark, len(returns), "returns")
-    refuse_prices("returns", returns)
+    require_fractions("returns", returns)
     draft.attach_calendar(calendar := calendar_of(request.timestamps))
     draft.attach("returns", returns[calendar.order])
     if benchmark is not None:
+        require_fractions("benchmark", benchmark)
         draft.attach("benchmark", benchmark[calendar.order])
 
 

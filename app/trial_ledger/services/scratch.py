@@ -13,7 +13,7 @@ from trial_ledger.services.intake import draft_trials
 
 def report_on(name: str, trials: Sequence[dict[str, object]], options: ReportOptions) -> Report:
     """`trials` have the fields of TrialIn. One without an id is known by its position, from 1."""
-    return build_report(name, *_unstored(name, trials), options)
+    return build_report(name, *unstored(name, trials), options)
 
 
 def page_on(name: str, trials: Sequence[dict[str, object]], options: ReportOptions) -> tuple[Report, str]:
@@ -21,11 +21,12 @@ def page_on(name: str, trials: Sequence[dict[str, object]], options: ReportOptio
     # Imported here, as the templates would slow every check.
     from trial_ledger.render.page import report_page
 
-    illustrated = build_illustrated_report(name, *_unstored(name, trials), options)
+    illustrated = build_illustrated_report(name, *unstored(name, trials), options)
     return illustrated.report, report_page(illustrated, options.family)
 
 
-def _unstored(name: str, trials: Sequence[dict[str, object]]) -> tuple[list[Entry], SeriesReader]:
+def unstored(name: str, trials: Sequence[dict[str, object]]) -> tuple[list[Entry], SeriesReader]:
+    """The entries that a ledger would make of the trials, and a reader of their series."""
     tally, entries, series = Tally(name), [], {}
     for position, (trial, draft) in enumerate(zip(trials, draft_trials(trials), strict=True), start=1):
         if isinstance(draft, InvalidInput):
