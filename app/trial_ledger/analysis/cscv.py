@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from trial_ledger.analysis.blocks import BlockSums, Matrix
 from trial_ledger.analysis.domains import Floats, finite_array, formula, require
+from trial_ledger.analysis.threads import one_thread
 
 MOST_BLOCKS = 20
 _CACHED_CELLS = 90_000
@@ -44,6 +45,7 @@ class Overfitting:
 
 
 @formula
+@one_thread()
 def pbo(returns: ArrayLike, blocks: int = 16, periods_per_year: float = 1.0) -> Overfitting:
     """How often the in-sample winner among `returns`, shape (periods, trials), is in the bottom half after.
 

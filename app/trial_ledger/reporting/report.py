@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from trial_ledger.analysis.luck import min_backtest_length
+from trial_ledger.analysis.threads import one_thread
 from trial_ledger.chain.entries import Entry, SeriesReader
 from trial_ledger.errors import NotFound
 from trial_ledger.reporting import comparisons
@@ -65,6 +66,7 @@ def build_illustrated_report(
     return _build(name, entries, read_series, options, head, hidden, illustrated=True)
 
 
+@one_thread()
 def _build(
     name: str,
     entries: Iterable[Entry],
