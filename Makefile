@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
+# uv leaves compiling to the first import. Without that cache, every process takes three times as long to start.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint bench lock
 
