@@ -7,6 +7,7 @@ import numpy as np
 from tests.reporting.ledgers import Chain, weekdays
 from trial_ledger.reporting.evidence import gather
 from trial_ledger.reporting.family import assemble
+from trial_ledger.reporting.rules.context import Context
 
 DAYS = 1260
 DAILY = 252**-0.5
@@ -14,6 +15,10 @@ DAILY = 252**-0.5
 
 def family_of(chain):
     return assemble(gather(chain.entries), "f", {}, chain.read, name="f")
+
+
+def context_of(chain):
+    return Context(gather(chain.entries), {}, chain.read)
 
 
 def chain_of(matrix, **keys):

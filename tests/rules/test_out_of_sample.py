@@ -209,3 +209,43 @@ def test_what_weakens_a_live_record_is_said(chain, said):
 def test_a_live_record_without_a_sharpe(returns, outcome):
     found = live(selected(np.array(returns, float)))
     assert (found.outcome, found.live_sharpe) == (outcome, None)
+
+
+def test_moving_a_look_to_another_family_does_not_undo_it():
+    chain = Chain()
+    chain.add("plan", family="f", hypothesis="h", holdout_start="2017-01-02T00:00:00")
+    looks = chain.trials(noise(750, 5), **dated(750))
+    chain.summary(0.1, family="g")
+    before = chain.family()
+    for look in set(looks) - {before.best.id}:
+        chain.add("move", trial=look, family="g", reason="tidying")
+    after = chain.report()
+    for section in (after.families[0], after.overall):
+        assert (section.holdout.looks, section.rules[5].details.trials_after_look) == (5, 4)
+    assert after.families[0].holdout.p_value == before.holdout.p_value
+    assert after.families[0].rules[2] == before.rules[2]
+
+
+INDEX = {"name": "Index", "returns": noise(300, 1)[:, 0], "timestamps": weekdays(300)}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        ([], [INDEX], "met"),
+        ([{"risk_free_rate": 0.04}, INDEX], [INDEX | {"returns": noise(300, 1, 1)[:, 0]}], "met"),
+        ([INDEX], [INDEX | {"name": "A weaker index"}], "broken"),
+        ([INDEX], [{"name": "Index", "risk_free_rate": 0}], "broken"),
+        ([], [{"risk_free_rate": 0.04}, {"risk_free_rate": 0}], "broken"),
+    ],
+)
+def test_a_benchmark_that_is_replaced_after_the_results_is_shown(before, after, status):
+    chain = Chain()
+    for benchmark in before:
+        chain.add("benchmark", **benchmark)
+    for sharpe in (0.5, 1.0):
+        chain.summary(sharpe, search="fixed")
+    for benchmark in after:
+        chain.add("benchmark", **benchmark)
+    found = rule(chain, 6)
+    assert (found.status, "replaced after 2 trials" in found.evidence) == (status, status == "broken")

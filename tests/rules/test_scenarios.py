@@ -140,6 +140,10 @@ STRATEGY = {"subject": "strategy", "method": "bootstrap"}
         ([STRATEGY | PASSED], "met"),
         ([STRATEGY | {"sharpes": [0.5, -0.5] * 10}], "broken"),
         ([FAILED, STRATEGY | PASSED], "broken"),
+        # Another seed for the same search, a longer run of it, and a search that has changed.
+        ([FAILED, PASSED], "broken"),
+        ([FAILED, {"sharpes": [0.5] * 99}], "met"),
+        ([FAILED, PASSED | {"observed": 1.2}], "met"),
     ],
 )
 def test_the_rule_follows_the_recorded_runs(runs, status):
@@ -147,4 +151,4 @@ def test_the_rule_follows_the_recorded_runs(runs, status):
 
 
 def test_an_earlier_failure_is_not_forgotten():
-    assert "did not hold up in 1 earlier run" in recorded(FAILED, PASSED).evidence
+    assert "did not hold up in 1 other run" in recorded(FAILED, PASSED | {"observed": 1.2}).evidence

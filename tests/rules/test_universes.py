@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.reporting.ledgers import Chain
-from tests.rules.research import DAILY, DAYS, correlated, family_of, rates, rule
+from tests.rules.research import DAILY, DAYS, context_of, correlated, family_of, rates, rule
 from trial_ledger.analysis.rules.transfer import Transfer
 from trial_ledger.reporting.rules.universes import universes
 
@@ -25,7 +25,7 @@ def test_rates_on_five_parameter_sets_and_six_securities(rho, sharpes, status, l
         returns[:, 0] += np.array(sharpes) * DAILY
         for security in range(6):
             chain.trials(returns[:, :, security] / 100, universe=f"S{security}")
-        return universes(family_of(chain), LUCK_OF_30_TRIALS).status
+        return universes(family_of(chain), context_of(chain), LUCK_OF_30_TRIALS).status
 
     assert least <= rates(outcome, 100)[status] <= most
 
@@ -62,9 +62,10 @@ def test_the_same_strategy_is_found_however_it_is_labelled(keys):
     assert [(each.universe, each.sharpe) for each in found.details.results] == [("C", 1.2), ("B", 1.0)]
 
 
-def test_withdrawing_the_losers_does_not_help_and_idle_ones_count():
+@pytest.mark.parametrize(("kind", "keys"), [("withdrawal", {}), ("move", {"family": "g"})])
+def test_taking_out_the_losers_does_not_help_and_idle_ones_count(kind, keys):
     chain = summaries({"A": 1.5, "B": 1.4, "C": -1.0})
-    chain.add("withdrawal", trial="t3", reason="it lost")
+    chain.add(kind, trial="t3", reason="it lost", **keys)
     chain.add("trial", family="f", status="flat", universe="D", params={"n": 1})
     found = rule(chain, 1)
     assert (found.status, found.details.others, found.details.positive) == ("broken", 3, 1)

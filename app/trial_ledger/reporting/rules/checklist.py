@@ -18,13 +18,13 @@ from trial_ledger.schemas.verdict import Verdict
 
 def checklist(family: Family, context: Context, verdict: Verdict, reasons: Reasons) -> dict[str, Any]:
     """The fields `rules`, `holdout` and `selections` of its FamilyReport."""
-    covering = scopes(family)
+    covering = scopes(family, context)
     looks = Looks.of(family, covering)
     kept = holdout(family, context, looks) if looks else None
     if kept is None:
         reasons["holdout"] = "No plan keeps data for a last test. Register one with `holdout_start`."
     rules = [
-        universes(family, verdict.luck_sharpe),
+        universes(family, context, verdict.luck_sharpe),
         bagging(family),
         plan(family, context, covering, kept),
         record(family),

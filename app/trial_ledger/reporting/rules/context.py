@@ -4,9 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from trial_ledger.chain.entries import Entry, SeriesReader
 from trial_ledger.reporting.benchmarks import Benchmark
 from trial_ledger.reporting.evidence import Evidence
+from trial_ledger.reporting.family import Family
+from trial_ledger.reporting.trials import Indices
 from trial_ledger.schemas.rules import Details, RuleCheck, Status
 
 LEVEL = 0.05
@@ -31,6 +35,15 @@ class Context:
         """Trials that count in a family, or in the project for None."""
         tally = self.evidence.overall if family is None else self.evidence.families.get(family)
         return len(tally.members) + tally.declared if tally else 0
+
+    def ever_in(self, name: str, family: Family) -> Indices:
+        """Those of `family`'s trials that are or were in the family `name`: a move hides nothing."""
+        families = self.evidence.families
+        if name not in families:
+            return np.empty(0, np.intp)
+        if len(family.trials) == len(self.evidence.trials):
+            return families[name].members
+        return np.flatnonzero(np.isin(families[family.name].members, families[name].members))
 
     @cached_property
     def selections(self) -> int:

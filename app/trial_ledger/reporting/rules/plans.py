@@ -11,7 +11,7 @@ import numpy as np
 from trial_ledger.chain.entries import Entry
 from trial_ledger.reporting.family import Family
 from trial_ledger.reporting.rules.context import SHOWN, Context, check, counted, moment, of_kind
-from trial_ledger.reporting.trials import Indices, Mask, codes
+from trial_ledger.reporting.trials import Indices, Mask
 from trial_ledger.schemas.rules import Holdout, PlanKept, RuleCheck
 
 # A plan is timed by the ledger's clock, and a trial by its sender's.
@@ -37,7 +37,7 @@ class Scope:
         return min((plan["holdout_start"] for plan in self.plans if "holdout_start" in plan), default=None)
 
 
-def scopes(family: Family) -> list[Scope]:
+def scopes(family: Family, context: Context) -> list[Scope]:
     """The project's scope, if it has one, comes first."""
     plans: dict[str | None, list[Entry]] = defaultdict(list)
     for plan in of_kind(family.entries, "plan"):
@@ -45,15 +45,11 @@ def scopes(family: Family) -> list[Scope]:
     if not plans:
         return []
     declarations = of_kind(family.entries, "declaration")
-    members: dict[str | None, Indices] = {None: np.arange(len(family.trials))}
-    if plans.keys() - {None}:
-        numbers, names = codes(family.trials.family)
-        groups = np.split(np.argsort(numbers, kind="stable"), np.bincount(numbers).cumsum())
-        members |= zip(names, groups, strict=False)
     found = []
     for name in sorted(plans, key=lambda name: name is not None):
         own = [each for each in declarations if name in (None, each["family"])]
-        scope = Scope(name, plans[name], members.get(name, members[None][:0]), own)
+        members = np.arange(len(family.trials)) if name is None else context.ever_in(name, family)
+        scope = Scope(name, plans[name], members, own)
         while len(scope.plans) > 1 and not _ran_before(family, scope, scope.plans[1]):
             del scope.plans[0]
         if name is None or scope.members.size or own or not family.count:
@@ -115,13 +111,10 @@ def plan(family: Family, context: Context, covering: list[Scope], holdout: Holdo
 def _unplanned(family: Family, covering: list[Scope]) -> Iterator[str]:
     """Trials that ran before their plan. A family's own plan, if it came first, excuses a late project's."""
     late, planned = np.zeros((2, len(family.trials)), np.bool_)
-    project = covering[0] if covering[0].family is None else None
-    if project:
-        late[:], planned[:] = _earlier(family, project.members, project.plans[0]), True
-    for scope in covering:
-        if scope is not project:
-            late[scope.members] = _earlier(family, scope.members, scope.plans[0])
-            planned[scope.members] = True
+    for scope in reversed(covering):
+        members = np.flatnonzero(~planned) if scope.family is None else scope.members
+        late[members] |= _earlier(family, members, scope.plans[0])
+        planned[members] = True
     first = {scope.family: scope.plans[0]["seq"] for scope in covering}
     before, outside = int(late.sum()), int((~planned).sum())
     for declaration in of_kind(family.entries, "declaration"):

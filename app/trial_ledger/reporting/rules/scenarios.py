@@ -1,5 +1,6 @@
 """Rule 5: how a strategy, or a whole search, did on simulated histories."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -64,6 +65,18 @@ def _without_failures(entry: Entry) -> ScenarioRun:
     return scenario_run(entry | {"sharpes": [sharpe for sharpe in entry["sharpes"] if sharpe is not None]})
 
 
+def _standing(runs: list[ScenarioRun]) -> Iterator[ScenarioRun]:
+    """One run of each kind, from `runs` with the newest first.
+
+    Runs with the newest one's real Sharpe test the same thing, and some seed would pass. So the one with
+    the most finished histories stands, and among equals one that fails.
+    """
+    for newest in {(run.subject, run.method): run for run in reversed(runs)}.values():
+        tested = (newest.subject, newest.method, newest.observed)
+        alike = (run for run in runs if (run.subject, run.method, run.observed) == tested)
+        yield max(alike, key=lambda run: (run.histories - run.failed, not _holds(run)))
+
+
 def scenarios(family: Family) -> RuleCheck:
     entries = of_kind(family.entries, "scenarios")
     if family.subject is not None:
@@ -77,8 +90,7 @@ def scenarios(family: Family) -> RuleCheck:
     if not usable:
         advice = f"Run it on at least {FEWEST_HISTORIES} histories, and better on 200."
         return _check("unknown", runs[0].summary, advice, details)
-    newest = {(run.subject, run.method): run for run in reversed(usable)}.values()
-    telling = min(newest, key=lambda run: (_holds(run), run.subject != "search"))
+    telling = min(_standing(usable), key=lambda run: (_holds(run), run.subject != "search"))
     if not _holds(telling):
         if _holds(_without_failures(entries[-1 - runs.index(telling)])):
             return _check("unknown", telling.summary, "Mend the runs that failed, and run it again.", details)
@@ -89,8 +101,8 @@ def scenarios(family: Family) -> RuleCheck:
             )
         return _check("broken", telling.summary, advice, details)
     evidence = telling.summary
-    if earlier := sum(not _holds(run) for run in usable):
-        evidence += f" It did not hold up in {counted(earlier, 'earlier run')}."
+    if others := sum(not _holds(run) for run in usable):
+        evidence += f" It did not hold up in {counted(others, 'other run')}."
     advice = "Run the test again whenever the search changes."
     if telling.subject == "strategy":
         advice = "This does not allow for how the strategy was picked. `ledger.test_search` does."

@@ -8,7 +8,7 @@ import numpy as np
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.analysis.rules.transfer import Transfer
 from trial_ledger.reporting.family import Family
-from trial_ledger.reporting.rules.context import SHOWN, check, counted
+from trial_ledger.reporting.rules.context import SHOWN, Context, check, counted
 from trial_ledger.reporting.trials import Indices, given
 from trial_ledger.schemas.rules import RuleCheck, UniverseResult, Universes
 
@@ -17,14 +17,15 @@ _RUN_ELSEWHERE = "Run the same params on other securities, and log each trial wi
 _check = partial(check, 1)
 
 
-def universes(family: Family, luck: float | None) -> RuleCheck:
+def universes(family: Family, context: Context, luck: float | None) -> RuleCheck:
     """`luck` is the most of the winner's Sharpe that the verdict would put down to luck."""
     trials, subject = family.trials, family.subject
     if subject is None:
         return _check("unknown", "No trial can be judged yet.", "Log complete trials with their `universe`.")
     if (home := trials.universe[subject]) is None:
         return _check("unknown", "The judged trial does not say what it traded.", _RUN_ELSEWHERE)
-    kin = np.flatnonzero(given(trials.universe) & (trials.family == trials.family[subject]))
+    kin = context.ever_in(trials.family[subject], family)
+    kin = kin[given(trials.universe[kin])]
     labels = set(trials.universe[kin].tolist())
     if len(labels) == 1:
         return _check("unknown", f"Its family ran on one universe only, {home!r}.", _RUN_ELSEWHERE)
