@@ -34,6 +34,13 @@ def test_a_declaration_counts_once_however_often_its_script_runs(api, send):
         assert "count" in send("declarations", 422, family="a", count=count, reason="x")["detail"]
 
 
+def test_like_declarations_of_two_people_both_count(send):
+    alike = {"family": "a", "count": 50, "reason": "In a notebook"}
+    send("declarations", author="Ann", **alike)
+    assert send("declarations", author="Bob", **alike)["project_trials"] == 100
+    send("declarations", 200, author="Ann", **alike)
+
+
 def test_no_amendment_shrinks_a_count(api, send):
     for id, sharpe in (("x", 3.0), ("y", 2.0), ("z", 1.0)):
         send("trials", **summary(id, sharpe))
@@ -62,7 +69,19 @@ def test_going_back_to_an_earlier_benchmark_is_a_new_entry(send):
     for rate, status in ((0.01, 201), (0.01, 200), (0.02, 201), (0.01, 201)):
         send("benchmarks", status, risk_free_rate=rate)
     assert "timestamps" in send("benchmarks", 422, returns=[0.1, 0.2])["detail"]
-    assert "risk_free_rate" in send("benchmarks", 422, risk_free_rate=4)["detail"]
+
+
+@pytest.mark.parametrize("rate", [4, -0.5])
+def test_a_rate_in_percent_is_refused(send, rate):
+    trial = {"family": "a", "returns": [0.01, -0.01], "periods_per_year": 252}
+    for path, fields in (("benchmarks", {}), ("trials", trial)):
+        assert "0.04 is 4%" in send(path, 422, risk_free_rate=rate, **fields)["detail"]
+
+
+def test_a_misspelt_option_is_not_passed_over(api, send):
+    send("trials", **summary("t"))
+    for query, meant in (("verify?receipts=1:0", "receipt"), ("report?target=2", "target_sharpe")):
+        assert f"Did you mean {meant!r}" in api.get(f"{PROJECT}/{query}").json()["detail"]
 
 
 def test_live_returns_come_after_the_selection_and_are_never_replaced(send):

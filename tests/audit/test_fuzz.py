@@ -129,7 +129,7 @@ TRIALS = st.fixed_dictionaries(
         "observations": st.just(3),
         "skew": st.sampled_from([0, -1e6]),
         "kurtosis": st.sampled_from([-1e300, 3, 1e13]),
-        "risk_free_rate": st.sampled_from([0, -0.99]),
+        "risk_free_rate": st.sampled_from([0, -0.02, 0.99]),
         "ran_at": st.sampled_from(["0002-01-01", "2024-01-01T00:00:00.5+05:30"]),
         "params": st.dictionaries(st.text(max_size=2), VALUES, max_size=2),
         "name": st.text(max_size=2),

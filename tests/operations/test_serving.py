@@ -152,6 +152,7 @@ def test_the_log_is_json_and_holds_no_secret(sqlite_url, tmp_path):
         server.stop()
         log = server.log
     assert [answer.status_code for answer in answers] == [401, 401, 401, 201, 422, 500]
+    assert "/verify names the entry" in answers[-1].json()["detail"]
     for hidden in (secret[3:], "moon-phase", "0123456"):
         assert hidden not in log
     assert not any(secret[3:] in answer.text for answer in answers)

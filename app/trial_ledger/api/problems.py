@@ -15,8 +15,13 @@ from trial_ledger.schemas.base import explain
 
 ADVICE = {
     404: "There is no such route. /docs lists them.",
-    405: "This route takes another method. See /docs.",
+    405: "This route takes another method: see /docs. Nothing is edited or deleted, but a trial can be "
+    "withdrawn or moved.",
 }
+CRASHED = (
+    "The server met a fault that it does not know, and its log says where. If the database was changed by "
+    "hand or damaged, the project's /verify names the entry. A retry never counts twice."
+)
 
 
 def problem(error: LedgerError, request_headers: Mapping[str, str]) -> Response:
@@ -61,3 +66,7 @@ def handle_errors(app: FastAPI) -> None:
             return problem(error.__cause__, request.headers)
         detail = ADVICE.get(error.status_code, error.detail)
         return _refusal(detail, error.status_code, error.headers, request.headers)
+
+    @app.exception_handler(Exception)
+    async def crashed(request: Request, _error: Exception) -> Response:
+        return _refusal(CRASHED, HTTPStatus.INTERNAL_SERVER_ERROR, None, request.headers)

@@ -4,9 +4,15 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from trial_ledger.schemas.base import Answer
+from trial_ledger.schemas.base import Answer, Request
 
-ReceiptText = Annotated[str, StringConstraints(max_length=100)]
+
+class VerifyQuery(Request):
+    """What a check of a stored chain is given."""
+
+    receipt: list[Annotated[str, StringConstraints(max_length=100)]] = Field(
+        default_factory=list, description="A receipt that you hold, as SEQ:HASH. Repeat it for more."
+    )
 
 
 class PublicKey(Answer):

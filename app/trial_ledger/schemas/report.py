@@ -5,6 +5,7 @@ from typing import Any, Literal, cast
 from pydantic import BaseModel, ConfigDict, Field
 
 from trial_ledger.schemas.audit import Signature
+from trial_ledger.schemas.base import Request
 from trial_ledger.schemas.figures import (
     ConfidenceSet,
     Haircuts,
@@ -25,10 +26,10 @@ SHARPE_CONVENTION = (
 LEDGER_NOTE = "A ledger proves what was logged, not that everything was."
 
 
-class ReportOptions(BaseModel):
+class ReportOptions(Request):
     """What a request for a report may set."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True)
 
     target_sharpe: float = Field(
         default=1.0,

@@ -16,6 +16,7 @@ from trial_ledger import limits
 ONE_LINE = r"^[^\x00-\x1f\x7f]*$"
 LARGEST_RETURN = 1e9
 LARGEST_EQUITY = 1e100
+LOWEST_RATE = -0.02
 CACHED_CALENDAR_LENGTH = 20_000
 MICROSECONDS = np.dtype("datetime64[us]")
 EPOCH, EPOCH_UTC = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
@@ -26,6 +27,16 @@ def _project_name(name: str) -> str:
     if "/" in name or not name.strip(". "):
         raise ValueError("A project's name is part of a URL: use letters or digits, and no '/'.")
     return name
+
+
+def _annual_rate(rate: float) -> float:
+    # A rate below zero adds to every Sharpe ratio: -0.5, meant as a percentage, would pass any noise.
+    if not LOWEST_RATE <= rate < 1:
+        raise ValueError(
+            f"{rate:g} is no risk-free rate: it must be at least {LOWEST_RATE} and under 1. "
+            "Send a fraction, where 0.04 is 4% a year."
+        )
+    return rate
 
 
 def _moment(value: object) -> datetime:
@@ -139,7 +150,7 @@ ProjectName = Annotated[Label, AfterValidator(_project_name)]
 Name = Annotated[str, StringConstraints(max_length=limits.NAME_LENGTH, pattern=r"^[^\x00]*$")]
 Note = Annotated[str, StringConstraints(min_length=1, max_length=limits.NOTE_LENGTH, pattern=r"^[^\x00]*$")]
 Number = Annotated[float, Field(strict=True)]
-AnnualRate = Annotated[Number, Field(gt=-1, lt=1)]
+AnnualRate = Annotated[Number, AfterValidator(_annual_rate)]
 Params = Annotated[dict[str, Any], AfterValidator(_params)]
 Moment = Annotated[str, PlainValidator(_utc_text), WithJsonSchema({"type": "string"})]
 

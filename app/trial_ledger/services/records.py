@@ -48,7 +48,7 @@ def record(services: Services, project: str, request: RecordIn, author: str | No
             subject = _find(services.database, project, "selection", request.selection)
     with writer(services.database, project) as chain:
         earlier = [item.entry for item in chain.records(request.kind)]
-        if request.id is None and (twin := _twin(entry, earlier)):
+        if request.id is None and (twin := _twin(entry, earlier, author or request.author)):
             entry["id"] = twin["id"]
         others = [other for other in earlier if other["id"] != entry.get("id")]
         if isinstance(request, MoveIn):
@@ -62,10 +62,13 @@ def record(services: Services, project: str, request: RecordIn, author: str | No
     return outcome(placed)
 
 
-def _twin(entry: Entry, earlier: list[Entry]) -> Entry | None:
+def _twin(entry: Entry, earlier: list[Entry], author: str | None) -> Entry | None:
     """The entry that this one only says again. Going back to an overridden one is news."""
     if scope := OVERRIDING.get(entry["kind"]):
         earlier = [other for other in earlier if other.get(scope) == entry.get(scope)][-1:]
+    elif entry["kind"] == "declaration":
+        # Two people who each declare "about 50, in a notebook" ran a hundred.
+        earlier = [other for other in earlier if other.get("author") == author]
     content = identity.content(entry)
     return next((other for other in earlier if identity.content(other) == content), None)
 

@@ -11,7 +11,7 @@ from trial_ledger.api.bodies import answer
 from trial_ledger.api.dependencies import AnyCall, Reading
 from trial_ledger.chain import lines
 from trial_ledger.render import spreadsheet
-from trial_ledger.schemas.audit import PublicKey, ReceiptText, Verification
+from trial_ledger.schemas.audit import PublicKey, Verification, VerifyQuery
 from trial_ledger.services import audit, export
 
 router = APIRouter(prefix="/v1", tags=["Audit"])
@@ -49,16 +49,10 @@ def export_trials(call: Reading) -> Response:
 
 
 @router.get("/projects/{project}/verify", summary="Check a project's chain", response_model=Verification)
-def verify_project(
-    call: Reading,
-    receipt: Annotated[
-        list[ReceiptText],
-        Query(default_factory=list, description="A receipt that you hold, as SEQ:HASH. Repeat it for more."),
-    ],
-) -> Response:
+def verify_project(call: Reading, query: Annotated[VerifyQuery, Query()]) -> Response:
     """Checks every hash, series, count and Sharpe ratio, and your receipts. The answer is a 200 either
     way: read `ok`."""
-    return answer(audit.verify(call.services, call.project, receipt))
+    return answer(audit.verify(call.services, call.project, query.receipt))
 
 
 @router.get("/key", summary="Get the public key that signs exports and reports")
