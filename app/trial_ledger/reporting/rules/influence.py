@@ -1,5 +1,6 @@
 """Rule 6: whether results steered the search, the use of the holdout or the choice of a benchmark."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 
@@ -20,29 +21,8 @@ def influence(family: Family, chasing: float | None, looks: Looks | None) -> Rul
         declared_adaptive=searches.count("adaptive"),
         trials_after_look=looks.trials_after_first if looks else None,
     )
-    faults = []
-    if chasing is not None and Adaptation(chasing_p_value=chasing).evident:
-        faults.append(
-            f"Trials followed earlier winners more closely than a fixed list does ({chance(chasing)})."
-        )
-    elif details.declared_adaptive:
-        faults.append(
-            f"Earlier results steered {counted(details.declared_adaptive, 'trial')}, logged as adaptive."
-        )
-    if seen := _trials_before_new_benchmark(family):
-        faults.append(f"The benchmark was replaced after {counted(seen, 'trial')} had run.")
-    if details.trials_after_look:
-        faults.append(
-            f"{counted(details.trials_after_look, 'trial')} ran after the first look at the holdout."
-        )
-        advice = "The holdout is spent. Select one trial, and judge it on the returns that come after."
-        return _check("broken", " ".join(faults), advice, details)
-    if faults:
-        advice = "Fix the list of trials in advance, or test the whole search with `ledger.test_search`."
-        if seen:
-            advice = "Luck passes against some benchmark. Read the report against the earlier one too."
-        return _check("broken", " ".join(faults), advice, details)
-
+    if faults := list(_faults(family, details)):
+        return _check("broken", " ".join(fault for fault, _ in faults), faults[-1][1], details)
     if chasing is not None:
         evidence = f"Trials followed earlier winners no more than a fixed list might ({chance(chasing)})."
     elif len(searches) > 1 and searches.count("fixed") == len(searches):
@@ -60,6 +40,24 @@ def influence(family: Family, chasing: float | None, looks: Looks | None) -> Rul
     if looks:
         evidence += " None ran after a look at the holdout."
     return _check("met", evidence, "Keep choosing trials before you see their results.", details)
+
+
+def _faults(family: Family, details: Influence) -> Iterator[tuple[str, str]]:
+    """Each with its advice, the gravest last."""
+    advice = "Fix the list of trials in advance, or test the whole search with `ledger.test_search`."
+    if (chasing := details.chasing_p_value) is not None and Adaptation(chasing_p_value=chasing).evident:
+        yield (
+            f"Trials followed earlier winners more closely than a fixed list does ({chance(chasing)}).",
+            advice,
+        )
+    elif steered := details.declared_adaptive:
+        yield f"Earlier results steered {counted(steered, 'trial')}, logged as adaptive.", advice
+    if seen := _trials_before_new_benchmark(family):
+        advice = "Luck passes against some benchmark. Name the one that counts before the next trials."
+        yield f"The benchmark was replaced after {counted(seen, 'trial')} had run.", advice
+    if later := details.trials_after_look:
+        advice = "The holdout is spent. Select one trial, and judge it on the returns that come after."
+        yield f"{counted(later, 'trial')} ran after the first look at the holdout.", advice
 
 
 def _trials_before_new_benchmark(family: Family) -> int:
