@@ -231,3 +231,74 @@ def test_short_or_idle_cumulative_returns_are_not_taken_for_returns():
 def test_a_share_whose_ticker_is_rf_is_a_trial_and_a_rate_is_not():
     assert len(read(RETURNS.rename(columns={"s0": "RF"}).to_csv()).trials) == 3
     assert read(RETURNS.assign(RF=0.0001).to_csv()).reading.ignored_columns == ["RF"]
+
+
+@pytest.mark.parametrize("frame", [1 + RETURNS.where(RETURNS.abs() > 0.015, 0), 1 + RETURNS[:12]])
+def test_idle_or_short_growth_factors_are_not_taken_for_equity(frame):
+    assert "Subtract 1" in refusal(frame.to_csv())
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        RETURNS["s0"][::-1].cumsum().to_numpy(),
+        np.cos(np.arange(60) * 2.0 + 1.5),
+        -RETURNS["s0"].abs().cumsum(),
+    ],
+)
+def test_one_curve_or_indicator_among_returns_is_refused(other):
+    text = RETURNS.assign(other=other).to_csv()
+    assert "'other'" in refusal(text)
+    assert_holds(read(text, ignore=["other"]), RETURNS)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"equity": EQUITY["s0"], "cum": EQUITY["s1"] / 10_000 - 1, "summed": RETURNS["s2"].cumsum()},
+        {"log_return": np.log1p(RETURNS["s0"])},
+        {"Total": RETURNS.sum(axis=1), "Average": RETURNS.mean(axis=1)},
+        {"long": np.arange(60) // 7 % 2, "side": np.sign(RETURNS["s0"]).shift()},
+    ],
+)
+def test_columns_that_restate_others_and_signals_are_not_trials(extra):
+    imported = read(RETURNS.assign(**extra).to_csv())
+    assert_holds(imported, RETURNS)
+    assert imported.reading.ignored_columns == list(extra)
+
+
+def test_a_trial_may_be_called_average():
+    assert len(read(RETURNS.rename(columns={"s0": "average"}).to_csv()).trials) == 3
+
+
+def test_the_returns_of_a_price_are_not_taken_for_a_trial():
+    assert "--ignore" in refusal(RETURNS.assign(close=EQUITY["s0"]).to_csv())
+
+
+def test_a_title_or_the_names_of_a_wide_table_may_give_the_unit():
+    assert_holds(read("Daily log returns\n\n" + np.log1p(RETURNS).to_csv()), RETURNS)
+    assert_holds(read("Returns in %\n\n" + (10 * RETURNS).to_csv()), RETURNS / 10)
+    assert_holds(read((100 * RETURNS).add_suffix(" (%)").to_csv()), RETURNS.add_suffix(" (%)"))
+    assert "--values percent" in refusal("Fees of 0.1%\n\n" + (100 * RETURNS).to_csv())
+    assert "--values cumulative" in refusal("Cumulative returns\n\n" + RETURNS[:5].cumsum().to_csv())
+    assert "log returns" in refusal(RETURNS.rename(columns={"s0": "log_return"}).to_csv())
+
+
+@pytest.mark.parametrize("frame", [RETURNS, RETURNS.rename(columns=NUMBERED)])
+def test_what_stack_leaves_is_a_long_table(frame):
+    names = list(map(str, frame.columns))
+    assert_holds(read(frame.stack().to_csv()), RETURNS, names=names)
+    assert len(read(frame.stack().reset_index().to_csv()).trials) == 3
+
+
+@pytest.mark.parametrize(("period", "rate"), [("D", 365), ("W", 52), ("M", 12), ("Q", 4), ("Y", 1)])
+def test_parquet_with_a_period_index(period, rate):
+    periods = pd.period_range("2001-01-01", periods=30, freq=period)
+    reading = read(saved(returns_frame(dates=periods), "parquet")).reading
+    assert reading.periods_per_year == rate
+    assert pd.Period(reading.start, period) == periods[0]
+
+
+def test_a_list_of_trades_is_refused():
+    trades = RETURNS.rename_axis("EntryTime").assign(ExitTime=RETURNS.index)
+    assert "lists the trades" in refusal(trades.to_csv())

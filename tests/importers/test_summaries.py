@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.importers.tables import SAMPLES, SIZES, assert_holds, read, refusal, saved
+from tests.importers.tables import RETURNS, SAMPLES, SIZES, assert_holds, read, refusal, saved
 
 TABLE = pd.DataFrame(
     {"name": list("abcde"), "fast": [5, 10, 15, 20, 25], "sharpe": [0.5, 1.25, -0.3, 0.8, 0.1]}
@@ -175,3 +175,32 @@ def test_a_ratio_of_rounding_errors_is_a_constant_trial():
 def test_a_metric_may_be_named_without_its_prefix():
     text = TABLE.rename(columns={"sharpe": "metrics.sharpe"}).assign(**{"metrics.best_sharpe": 9}).to_csv()
     assert column(read(text, metric="sharpe", **SIZES), "sharpe") == list(TABLE["sharpe"])
+
+
+def test_cells_of_several_lines_as_backtesting_py_stats_hold():
+    frame = pd.DataFrame({"Sharpe Ratio": [0.5, 1.25, -0.3], "_equity_curve": [str(RETURNS)] * 3})
+    assert [trial["sharpe"] for trial in read(frame.to_csv(), **SIZES).trials] == [0.5, 1.25, -0.3]
+
+
+@pytest.mark.parametrize("options", [{}, {"metric": "30"}])
+def test_a_pivoted_heatmap_is_not_cut_to_one_column(options):
+    text = "fast,20,30,40\n5,0.81,1.01,0.96\n10,1.12,1.46,1.18\n15,0.3,0.2,0.7\n"
+    assert "stack()" in refusal(text, **SIZES, **options)
+
+
+def test_optuna_with_two_header_rows():
+    text = (
+        ",number,value,datetime_start,params,params,state\n,,,,fast,slow,\n"
+        "0,0,0.51,2024-01-02 10:00:00,5,20,COMPLETE\n1,1,2.25,2024-01-02 10:00:01,6,30,PRUNED\n"
+        "2,2,1.25,2024-01-02 10:00:02,7,40,COMPLETE\n"
+    )
+    trials = read(text, metric="value", **SIZES).trials
+    assert [trial.get("sharpe") for trial in trials] == [0.51, None, 1.25]
+    assert trials[2]["params"] == {"fast": 7, "slow": 40}
+
+
+def test_the_length_in_vectorbt_stats_is_no_parameter():
+    text = "fast,Start,End,Period,Sharpe Ratio\n" + "".join(
+        f"{fast},2021-01-04,2022-07-15,400 days,0.{fast}\n" for fast in (5, 6, 7)
+    )
+    assert read(text, **SIZES).trials[0]["params"] == {"fast": 5}

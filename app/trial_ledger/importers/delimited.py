@@ -40,10 +40,11 @@ def read_delimited(text: str) -> Grid:
     lines = text.split("\n")
     if re.fullmatch(r'"?sep=."?\W*', lines[0], re.IGNORECASE):
         lines[0] = ""
-    separator = _separator(lines)
+    whole_rows = '"' not in text or all(line.count('"') % 2 == 0 for line in lines)
+    separator = _separator(lines if whole_rows else _QUOTED.sub("", "\n".join(lines)).split("\n"))
     if separator == " ":
         lines = [line.strip() for line in lines]
-    elif '"' not in text or all(line.count('"') % 2 == 0 for line in lines):
+    elif whole_rows:
         return _LineGrid(lines, separator)
     return _parsed(lines, separator)
 

@@ -1,6 +1,6 @@
 """Finding the table in a grid: titles above it, its header rows, and totals or notes below it."""
 
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from trial_ledger.schemas.files import ReadOptions
 _HEAD_ROWS = 200
 _FOOT_ROWS = 30
 _MOST_STATISTICS = 60
+_TITLE_LENGTH = 300
 
 
 def find_table(grid: Grid, options: ReadOptions) -> Table:
@@ -110,6 +111,7 @@ class _Header:
             self.top = index
         if not self.rows:
             self.top = start
+        self._title = words(" ".join(filter(None, chain.from_iterable(above[: self.top])))[:_TITLE_LENGTH])
 
     def _add_level(self, row: list[str], *, apart: bool) -> bool:
         shape = self._shape
@@ -126,7 +128,11 @@ class _Header:
             return False
         merged = bool(cell_at(row, shape.values[0])) if shape.values else False
         named_level = bool(lowest and shape.label(row)) and not shape.count(row, "text")
-        if not ((repeated and sum(map(bool, row)) > 1) or (of_series and (full or (merged and named_level)))):
+        # As under Optuna's "params", the lower row names only some of the columns.
+        unnamed = [at for at in shape.values if at and not cell_at(self.rows[-1], at)]
+        fills_in = len(self.rows) == 1 and shape.covers(row) and any(cell_at(row, at) for at in unnamed)
+        tells_apart = repeated and sum(map(bool, row)) > 1
+        if not (fills_in or tells_apart or (of_series and (full or (merged and named_level)))):
             return False
         row = row + [""] * (len(self.rows[-1]) - len(row))
         first = 0 if shape.key is None else shape.key + 1
@@ -146,8 +152,9 @@ class _Header:
             if position == shape.key and (len(rows) > 1 or not any(labels)):
                 column = Column(self._key_name, content)
             else:
-                column = labelled(levels, labels if any(labels[-1:]) else [], content)
-            column.percent_unit = "%" in cell_at(self._units, position)
+                named = any(labels[-1:]) or not _is_blank(content)
+                column = labelled(levels, labels if named else [], content)
+            column.caption = f"{words(cell_at(self._units, position))} {self._title}".strip()
             columns.append(column)
         return columns
 

@@ -8,6 +8,7 @@ from trial_ledger.errors import InvalidInput
 from trial_ledger.importers import vocabulary
 from trial_ledger.importers.axis import is_row_number, take_times
 from trial_ledger.importers.dates import Stamps, is_date, spell
+from trial_ledger.importers.derived import restatements
 from trial_ledger.importers.found import Found
 from trial_ledger.importers.long import is_long, long_series, named_results
 from trial_ledger.importers.numbers import typed
@@ -37,6 +38,10 @@ def read_table(table: Table) -> Found:
         )
     if _is_summary(table):
         return read_summary(table)
+    if table.find(vocabulary.TRADE_START) and table.find(vocabulary.TRADE_END):
+        raise NoResults(
+            "The table lists the trades of a backtest. Export its equity or its returns, a row a period."
+        )
     stamps = take_times(table)
     calendar, periods = (None, None) if stamps is None else _calendar(stamps)
     long = is_long(table, calendar)
@@ -103,7 +108,11 @@ def _wide_series(table: Table, calendar: Stamps | None, periods: Rows | None) ->
             values, present = values[finite], everywhere[finite]
         params = column.params or _params_in(column.name)
         series.append(Series(name, values, present, column, table.parsed(column).percent, params))
-    return series
+    if restated := [one for one in restatements(series) if one.name != table.options.benchmark]:
+        names = [one.name for one in restated]
+        table.ignored += names
+        table.notes.append(f"Not a trial, being computed from other columns: {listing(names)}.")
+    return [one for one in series if one not in restated]
 
 
 def _keep_trial_columns(table: Table) -> None:
@@ -123,6 +132,7 @@ def _keep_trial_columns(table: Table) -> None:
                 options.metric
                 or table.is_text(column)
                 or (column.is_a(vocabulary.COMPANION) and not _gains_and_loses(table, column))
+                or _is_signal(table, column)
                 or (prices and column.words in vocabulary.PRICES)
             )
         ]
@@ -134,6 +144,15 @@ def _keep_trial_columns(table: Table) -> None:
             "The columns are months, so this is one strategy's calendar and not a set of trials. Give each "
             "month a row and each trial a column."
         )
+
+
+def _is_signal(table: Table, column: Column) -> bool:
+    """Long, short or out, again and again. No account or return goes so."""
+    values = table.parsed(column).values
+    if np.count_nonzero(np.abs(values) == 1) < 2:
+        return False
+    values = values[~np.isnan(values)]
+    return bool(np.isin(values, (-1, 0, 1)).all() and np.count_nonzero(np.diff(values)) > 2)
 
 
 def _gains_and_loses(table: Table, column: Column) -> bool:

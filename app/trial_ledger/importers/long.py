@@ -104,24 +104,13 @@ def long_series(table: Table, calendar: Stamps | None, periods: Rows | None) -> 
     values = table.numbers(result)
     table.require_finite(result)
     others = [column for column in table.columns if column not in (result, benchmark)]
-    measures = _measures(table)
     name = _name_column(table)
-    labels = [
-        c
-        for c in others
-        if c is name
-        or not (
-            c in measures
-            or c.is_a(vocabulary.INDEX)
-            or c.is_a(vocabulary.COMPANION)
-            or is_row_number(table, c)
-        )
-    ]
+    labels = _labels(table, others, name, calendar)
     keys = _keys(table, labels, name, periods)
     trial, firsts = _combined(keys, len(table))
     require_trial_count(len(firsts))
     constant = [column for column in labels if (column.groups[0] == column.groups[0][firsts][trial]).all()]
-    if name is None and len(keys) == 1 and table.is_text(keys[0]):
+    if name is None and len(keys) == 1 and (table.is_text(keys[0]) or not keys[0].name):
         name = keys[0]
     table.ignore([column for column in others if column not in constant])
     params = [
@@ -152,6 +141,22 @@ def long_series(table: Table, calendar: Stamps | None, periods: Rows | None) -> 
                 benchmark.name, beside[known], at[known], benchmark, table.parsed(benchmark).percent
             )
     return series, result.name
+
+
+def _labels(
+    table: Table, columns: list[Column], name: Column | None, calendar: Stamps | None
+) -> list[Column]:
+    """The columns that may say which trial a row belongs to."""
+    measures = _measures(table)
+    steady = [c for c in columns if c is name or not (c in measures or c.is_a(vocabulary.COMPANION))]
+
+    def numbers_rows(column: Column) -> bool:
+        """The "level_1" that stack() leaves, or a parameter "n", has fewer values than there are dates."""
+        few = calendar is not None and 2 * len(column.groups[1]) < len(calendar)
+        return not few and (column.is_a(vocabulary.INDEX) or is_row_number(table, column))
+
+    labels = [column for column in steady if column is name or not numbers_rows(column)]
+    return labels or [column for column in steady if table.is_text(column)]
 
 
 def _name(table: Table, name: Column | None, keys: list[Column], row: int) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 import io
+import re
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,9 @@ try:
     import pyarrow as pa
     import pyarrow.parquet as pq
 except ImportError:
-    raise InvalidInput(
-        "Reading Parquet needs pyarrow. Install it with: pip install pyarrow"
-    ) from None
+    raise InvalidInput("Reading Parquet needs pyarrow. Install it with: pip install pyarrow") from None
+
+_PERIOD = re.compile(r"period\[([DWMQY])(?:-\w+)?\]")
 
 
 def read_parquet(data: bytes, options: ReadOptions) -> Table:
@@ -30,9 +31,11 @@ def read_parquet(data: bytes, options: ReadOptions) -> Table:
         text = [leaf.path for leaf in metadata.schema if leaf.physical_type == "BYTE_ARRAY"]
         flat = [field.name for field in schema if not pa.types.is_nested(field.type)]
         arrow = pq.ParquetFile(io.BytesIO(data), read_dictionary=text).read(flat, use_threads=False)
-        levels = [level["name"] or "" for level in (schema.pandas_metadata or {}).get("column_indexes", [])]
+        pandas = schema.pandas_metadata or {}
+        levels = [level["name"] or "" for level in pandas.get("column_indexes", [])]
+        types = {column["field_name"]: column["numpy_type"] for column in pandas.get("columns", [])}
         columns = [
-            _column(name, _cells(array), levels)
+            _column(name, _period_starts(array, types.get(name, "")) or _cells(array), levels)
             for name, array in zip(arrow.column_names, arrow.columns, strict=True)
         ]
     except LedgerError:
@@ -60,6 +63,15 @@ def _column(name: str, cells: Cells, levels: list[str]) -> Column:
     if len(levels) > 1 and name.startswith("("):
         return labelled(levels, [as_text(label) for label in ast.literal_eval(name)], cells)
     return Column(name, cells)
+
+
+def _period_starts(array: Any, numpy_type: str) -> list[str]:
+    """The dates of a pandas PeriodIndex, which is saved as a count of periods since 1970."""
+    if not (period := _PERIOD.fullmatch(numpy_type)):
+        return []
+    unit, step = ("M", 3) if period[1] == "Q" else (period[1], 1)
+    counts = _to_numpy(array.cast(pa.int64()), np.int64, 0) - (unit == "W")
+    return list(map(str, (step * counts).view(f"datetime64[{unit}]").astype("datetime64[D]")))
 
 
 def _cells(array: Any) -> Cells:

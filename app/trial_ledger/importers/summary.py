@@ -11,7 +11,7 @@ from trial_ledger.importers import vocabulary
 from trial_ledger.importers.axis import is_row_number
 from trial_ledger.importers.endings import statuses, trial_rows
 from trial_ledger.importers.found import Found, Trial, frequency, name_apart, require_trial_count
-from trial_ledger.importers.numbers import Floats, is_missing, is_unrounded
+from trial_ledger.importers.numbers import Floats, is_missing, is_number, is_unrounded
 from trial_ledger.importers.runs import order_of_running
 from trial_ledger.importers.table import (
     Column,
@@ -110,6 +110,8 @@ def read_summary(table: Table) -> Found:
 def refuse_without_sharpe(table: Table) -> NoReturn:
     numeric = [column for column in table.columns if column.name and not table.is_text(column)]
     results = [column for column in numeric if column.is_a(vocabulary.RESULT)] or numeric
+    if len(numeric) > 2 and all(is_number(column.name) for column in numeric[1:]):
+        _refuse_pivot(table)
     if results and all(column.is_a(vocabulary.OTHER_RATIO) for column in results):
         raise InvalidInput(
             f"The table has no Sharpe ratio and no returns, only "
@@ -123,9 +125,19 @@ def refuse_without_sharpe(table: Table) -> NoReturn:
     )
 
 
+def _refuse_pivot(table: Table) -> NoReturn:
+    raise NoResults(
+        f"The table has no dates, and its columns are numbers: {listing(c.name for c in table.columns[1:])}. "
+        "If each cell is a trial's Sharpe ratio, save a row a trial: table.stack().rename('Sharpe'). If the "
+        "rows are periods, say what the numbers are with --values."
+    )
+
+
 def _metric(table: Table) -> Column:
     if table.options.metric:
         column = table.named(table.options.metric, "--metric")
+        if is_number(column.name) and sum(is_number(other.name) for other in table.columns) > 1:
+            _refuse_pivot(table)  # the other columns' trials would not count
         if column.is_a(vocabulary.OTHER_RATIO) and not column.is_a(vocabulary.MENTIONS_SHARPE):
             raise InvalidInput(
                 f"--metric names {quote(column.name)}, but the statistics hold only for Sharpe ratios. "
@@ -200,6 +212,8 @@ def _parameters(table: Table, tool: str | None, metric: Column, name: Column | N
 def _is_parameter(table: Table, column: Column) -> bool:
     if any(map(column.is_a, _NOT_PARAMETERS)) or column.holds_dates:
         return False
+    if column.words == "period" and {"start", "end"} <= {other.words for other in table.columns}:
+        return False  # the backtest's length, as in vectorbt's stats
     return not (column.words != "n" and column.is_a(vocabulary.INDEX) and is_row_number(table, column))
 
 

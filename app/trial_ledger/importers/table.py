@@ -68,10 +68,13 @@ class Column:
     def __init__(self, name: str, cells: Cells, params: Params | None = None) -> None:
         self.name, self.cells, self.params = clean(name), cells, params or {}
         self.words = words(self.name)
-        self.percent_unit = False
+        self.caption = ""  # the words of its unit, and of the titles above the table
 
     def is_a(self, meaning: re.Pattern[str]) -> bool:
         return meaning.fullmatch(self.words) is not None
+
+    def is_said_to_be(self, meaning: re.Pattern[str]) -> bool:
+        return self.is_a(meaning) or meaning.fullmatch(self.caption) is not None
 
     def text(self, row: int) -> str:
         cell = self.cells[row]

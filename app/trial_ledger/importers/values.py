@@ -14,6 +14,8 @@ from trial_ledger.schemas.files import Values
 
 _SAMPLE = 40
 _SMALLEST_EQUITY = 0.5
+# A rate of interest is as smooth as a cumulative return, but smaller: by the day, and by the month.
+_DAILY_RATE, _MONTHLY_RATE = 0.003, 0.02
 
 
 @dataclass(eq=False)
@@ -45,10 +47,11 @@ def judge_values(series: list[Series], periods_per_year: float) -> Values:
     looks = {one: _look(one, periods_per_year) for one in varying}
     look = Counter(looks.values()).most_common(1)[0][0]
     example = next(one for one in varying if looks[one] == look)
-    if look in ("equity", "returns"):
-        _require_one_kind(series, example, look, periods_per_year)
-        return _by_name(example, look)
-    return _settle_doubt(example, look)
+    values = _by_name(example, look) if look in ("equity", "returns") else _settle_doubt(example, look)
+    _require_one_kind(series, example, "equity" if values == "equity" else "returns", periods_per_year)
+    if values != "equity":
+        _require_returns(series, example, look, periods_per_year)
+    return values
 
 
 def _varies(series: Series) -> bool:
@@ -59,40 +62,62 @@ def _starts_high(series: Series) -> bool:
     return len(series.values) > 0 and bool(series.values[0] >= _SMALLEST_EQUITY)
 
 
+def _roughness(values: Floats) -> float:
+    """Von Neumann's ratio: near 2 for returns, and near 0 for anything that accumulates them."""
+    steps, deviations = values[1:] - values[:-1], values - values.sum() / len(values)
+    return float(steps @ steps / (deviations @ deviations))
+
+
+def accumulates(values: Floats) -> bool:
+    """Whether one series among many is too smooth for returns, beyond doubt."""
+    if len(values) < 3 or not (roughness := _roughness(values)) < 0.6:
+        return False
+    # For returns the ratio's standard error is 2 / root(n).
+    beyond_doubt = roughness < 2 - 7 / math.sqrt(np.count_nonzero(values))
+    return beyond_doubt and bool(np.abs(values).max() > _MONTHLY_RATE)
+
+
 def _look(series: Series, periods_per_year: float) -> str:
-    values = series.values
-    steps = np.diff(values)
-    # Von Neumann's ratio: near 2 for returns, and near 0 for anything that accumulates them.
-    roughness = float(np.mean(steps**2) / values.var())
+    values, roughness = series.values, _roughness(series.values)
     if series.is_equity():
-        moving = np.count_nonzero(steps) >= 20
-        return "gross" if moving and roughness > 1.3 and abs(values.mean() - 1) < 0.1 else "equity"
+        rough = (
+            roughness > 1.3 if len(values) > 20 else roughness > 1.5 and len(values) > 9 and values[0] != 1
+        )
+        return "gross" if rough and abs(values.mean() - 1) < 0.1 else "equity"
     moves = np.abs(values[values != 0])
-    # For returns the ratio's standard error is 2 / root(n). A rate of interest is smooth too, but tiny.
-    if roughness < min(0.6, 2 - 5 / math.sqrt(len(moves))) and moves.max() > 0.003:
+    if roughness < min(0.9, 2 - 4.5 / math.sqrt(len(moves))) and moves.max() > _DAILY_RATE:
         return "cumulative"
+    return "large" if _is_large(series, moves, periods_per_year) else "returns"
+
+
+def _is_large(series: Series, moves: Floats, periods_per_year: float) -> bool:
     # As fractions, such moves would be a volatility of some 300% a year, or ruin again and again.
-    large = np.median(moves) > min(0.35, max(0.05, 2 / math.sqrt(periods_per_year)))
-    return "large" if large and not series.percent_signs else "returns"
+    most = min(0.35, max(0.05, 2 / math.sqrt(periods_per_year)))
+    return not series.percent_signs and bool(np.median(moves) > most / (3 if _says_percent(series) else 1))
+
+
+def _says_percent(series: Series) -> bool:
+    source = series.source
+    named = source.is_a(vocabulary.PERCENT) and source.is_a(vocabulary.RETURNS)
+    return named or source.name.endswith(("(%)", "[%]")) or source.is_said_to_be(vocabulary.IN_PERCENT)
 
 
 def _by_name(series: Series, look: str) -> Values:
     source = series.source
     if look == "equity":
         return "equity"
-    if series.percent_signs:
-        return "percent"
-    if source.is_a(vocabulary.CUMULATIVE):
+    if source.is_said_to_be(vocabulary.CUMULATIVE):
         return _settle_doubt(series, "cumulative")
-    return "log" if source.is_a(vocabulary.LOG_RETURNS) else "returns"
+    if source.is_said_to_be(vocabulary.LOG_RETURNS):
+        return "log"
+    return "percent" if series.percent_signs else "returns"
 
 
 def _settle_doubt(series: Series, look: str) -> Values:
-    source = series.source
     shown = ", ".join(f"{value:g}" for value in series.values[series.values != 0][:3])
     subject = f"The values of {quote(series.name)} ({shown}, ...)"
     if look == "large":
-        if source.percent_unit or (source.is_a(vocabulary.PERCENT) and source.is_a(vocabulary.RETURNS)):
+        if _says_percent(series):
             return "percent"
         raise InvalidInput(
             f"{subject} are too large for returns as fractions, and don't move like equity. If they are "
@@ -122,6 +147,29 @@ def _require_one_kind(series: list[Series], example: Series, look: str, periods_
                     f"{other.values[0]:g}, does not. Leave out what is not a trial with --ignore COLUMN, "
                     "empty the cells before a trial starts, or say what all are with --values."
                 )
+
+
+def _require_returns(series: list[Series], example: Series, look: str, periods_per_year: float) -> None:
+    """One curve or indicator among returns would be the best trial, by far."""
+    logs = example.source.is_a(vocabulary.LOG_RETURNS)
+    for other in series:
+        size = np.abs(other.values)
+        if accumulates(other.values):
+            fault = "build on each other, like a cumulative return or a drawdown"
+        elif (
+            look != "large"
+            and np.count_nonzero(size > 0.3) > 9
+            and _is_large(other, size[size > 0], periods_per_year)
+        ):
+            fault = "are far larger"
+        elif other.source.is_a(vocabulary.LOG_RETURNS) != logs:
+            fault = f"are {'not ' * logs}named as log returns"
+        else:
+            continue
+        raise InvalidInput(
+            f"{quote(example.name)} looks like returns, but the values of {quote(other.name)} {fault}. Leave "
+            "out what is not a trial with --ignore COLUMN, or say what all are with --values."
+        )
 
 
 def convert(series: Series, values: Values) -> tuple[str, Floats]:

@@ -55,15 +55,19 @@ EQUITY = _any_of(
 )
 SERIES = (RETURNS, EQUITY)
 MENTIONS_SERIES = _containing(r"returns?|rets?|equity(?! final| peak)|nav")
-LOG_RETURNS = _containing(r"log ?(?:returns?|rets?)")
-CUMULATIVE = _containing(r"cum(?:ulative)? ?(?:returns?|rets?|pnl)")
+_OF_RETURNS = r" ?(?:daily |weekly |monthly |excess |net )?(?:returns?|rets?|renditen?)"
+LOG_RETURNS = _containing(rf"(?:log|ln|logarithmic|continuously compounded){_OF_RETURNS}", r"returns? log")
+CUMULATIVE = _containing(rf"cum(?:ulative)?(?:{_OF_RETURNS}| ?pnl)")
+IN_PERCENT = _containing(r"(?<!\d )%", r"in (?:percent|prozent)")
 PERCENT = _containing(r"%|percent|pct(?! change)")
 # Series that are saved beside a backtest's results and are not trials.
 COMPANION = _any_of(
     r"drawdown(?: pct| duration| %)?|volume|turnover|position|rf|risk ?free(?: rate)?",
     r"year|month|day|week|weekday|quarter",
 )
-PRICES = frozenset(["open", "high", "low", "close", "adj close"])
+TRADE_START = _any_of(r"(?:entry|open) (?:time|timestamp|date)")
+TRADE_END = _any_of(r"exit (?:time|timestamp|date)|close date")
+PRICES = frozenset(["open", "high", "low", "close", "adj close", "price"])
 
 _SHARPE = r"sharpe? ?(?:ratio)?"
 _QUALIFIER = (
