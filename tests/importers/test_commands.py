@@ -3,14 +3,20 @@
 import json
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 
 import pytest
 from typer.testing import CliRunner
 
 from tests.importers.tables import MANIFEST, RETURNS, SAMPLES
 from tests.support import run_cli
+from trial_ledger import limits
+from trial_ledger.api.routes import uploads
 from trial_ledger.cli.main import app
 from trial_ledger.errors import InvalidInput
+from trial_ledger.importers import read_trials
 
 READABLE = [sample for sample in MANIFEST if "refuse" not in sample["expect"]]
 REFUSALS = [(sample, sample["options"], sample["expect"]) for sample in MANIFEST if sample not in READABLE]
@@ -153,3 +159,29 @@ def test_upload_from_swagger_ui(page, shared_server):
 def test_a_negative_sharpe_keeps_its_sign_where_the_output_is_ascii(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     assert " -0.35 " in run_cli("check", SAMPLES / "weekly_returns.xlsx").stdout
+
+
+def test_uploads_take_turns_while_logging_goes_on(api, monkeypatch):
+    entered, release = threading.Semaphore(0), threading.Event()
+
+    def held(*arguments):
+        entered.release()
+        release.wait(60)
+        return read_trials(*arguments)
+
+    monkeypatch.setattr(uploads, "read_trials", held)
+    with ThreadPoolExecutor(count := limits.CONCURRENT_UPLOADS + 1) as pool:
+        sent = [
+            pool.submit(upload, api, "p", "a.csv", RETURNS.to_csv(), family=f"f{n}") for n in range(count)
+        ]
+        try:
+            assert all(entered.acquire(timeout=60) for _ in range(limits.CONCURRENT_UPLOADS))
+            assert api.post("/v1/projects/p/trials", json={"family": "f", "status": "failed"}).is_success
+            assert not entered.acquire(timeout=0.2)
+        finally:
+            release.set()
+    assert [answer.result().status_code for answer in sent] == [201] * count
+
+
+def test_the_version():
+    assert command("--version") == f"trial-ledger {version('trial-ledger')}\n"

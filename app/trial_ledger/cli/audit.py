@@ -67,7 +67,7 @@ def export(
     ] = False,
     url: Url = None,
 ) -> None:
-    """Write a whole project, series included, as JSON Lines that anyone can verify.
+    """Write a whole project as a file that anyone can verify.
 
     \b
     Example:

@@ -1,7 +1,9 @@
 """trial-ledger check, trial-ledger import"""
 
 import gc
+import inspect
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -26,44 +28,42 @@ File = Annotated[
         metavar="FILE", help="CSV, .xlsx, Parquet, MetaTrader 5 XML or .fthypt; - for standard input."
     ),
 ]
-PeriodsPerYear = Annotated[
-    float | None, _option("252, 365, 52 or 12, say. Needed if there are no dates.", "Q")
-]
-Observations = Annotated[int | None, _option("The returns behind each Sharpe ratio of a summary table.", "T")]
-Metric = Annotated[str | None, _option("The column of annualised Sharpe ratios, or of the series.", "COLUMN")]
-Negated = Annotated[bool, typer.Option("--negated", help="The metric is minus the Sharpe ratio.")]
-Values = Annotated[
-    Literal["returns", "percent", "equity", "cumulative", "log"] | None, _option("What the numbers are.")
-]
-Benchmark = Annotated[str | None, _option("The column to subtract from every trial's returns.", "COLUMN")]
-Search = Annotated[
-    Literal["fixed", "adaptive"] | None, _option("Whether the trials were set in advance, or led by results.")
-]
-DateOrder = Annotated[
-    Literal["day-first", "month-first", "year-first"] | None, _option("How to read 01/02/24.")
-]
-Decimal = Annotated[Literal["point", "comma"] | None, _option("The decimal mark, for the likes of 1,234.")]
-Sheet = Annotated[str | None, _option("The sheet of a workbook to read.", "NAME")]
-Ignore = Annotated[list[str] | None, _option("A column to leave out. May be repeated.", "COLUMN")]
+READ_OPTIONS = {
+    "periods_per_year": (float, _option("252, 365, 52 or 12, say. Needed if there are no dates.", "Q")),
+    "observations": (int, _option("The returns behind each Sharpe ratio of a summary table.", "T")),
+    "metric": (str, _option("The column of annualised Sharpe ratios, or of the series.", "COLUMN")),
+    "negated": (bool, typer.Option("--negated", help="The metric is minus the Sharpe ratio.")),
+    "values": (
+        Literal["returns", "percent", "equity", "cumulative", "log"],
+        _option("What the numbers are."),
+    ),
+    "benchmark": (str, _option("The column to subtract from every trial's returns.", "COLUMN")),
+    "search": (Literal["fixed", "adaptive"], _option("Were the trials set in advance, or led by results?")),
+    "date_order": (Literal["day-first", "month-first", "year-first"], _option("How to read 01/02/24.")),
+    "decimal": (Literal["point", "comma"], _option("The decimal mark, for the likes of 1,234.")),
+    "sheet": (str, _option("The sheet of a workbook to read.", "NAME")),
+    "ignore": (list[str], _option("A column to leave out. May be repeated.", "COLUMN")),
+}
 
 
+def _with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer finds options in the signature, so these take the place of the command's `**stated` there."""
+    *own, _ = inspect.signature(command).parameters.values()
+    shared = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[option])
+        for name, option in READ_OPTIONS.items()
+    ]
+    command.__signature__ = inspect.Signature(own + shared)  # type: ignore[attr-defined]
+    return command
+
+
+@_with_read_options
 def check(
-    context: typer.Context,
     file: File,
     as_json: AsJson = False,
     html: Annotated[Path | None, _option("Also write the report, with plots, as one page.", "FILE")] = None,
     target_sharpe: Annotated[float, typer.Option(help="The Sharpe ratio for the minimum length.")] = 1.0,
-    periods_per_year: PeriodsPerYear = None,
-    observations: Observations = None,
-    metric: Metric = None,
-    negated: Negated = False,
-    values: Values = None,
-    benchmark: Benchmark = None,
-    search: Search = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    sheet: Sheet = None,
-    ignore: Ignore = None,
+    **stated: Any,
 ) -> None:
     """Say whether the best trial in a file beats luck. Nothing is stored.
 
@@ -87,7 +87,7 @@ def check(
             "--html names the file that is being checked, and would overwrite it. Choose another."
         )
     options = parse(ReportOptions, {"target_sharpe": target_sharpe})
-    imported = _read(file, parse(ReadOptions, _stated(context, ReadOptions)))
+    imported = _read(file, parse(ReadOptions, _given(stated)))
     name = imported.reading.file[: limits.LABEL_LENGTH] or "file"
     trials = [trial | {"family": name} for trial in imported.trials]
     if not as_json:
@@ -109,25 +109,15 @@ def check(
         print(report_text(report))
 
 
+@_with_read_options
 def import_(
-    context: typer.Context,
     file: File,
     project: Annotated[str, _option("The project to record in. Its first trial creates it.", "NAME")],
     family: Annotated[str, _option("The strategy idea that the trials are variants of.", "NAME")],
     dataset: Annotated[str | None, _option("The data that they ran on.", "NAME")] = None,
     url: Url = None,
     as_json: AsJson = False,
-    periods_per_year: PeriodsPerYear = None,
-    observations: Observations = None,
-    metric: Metric = None,
-    negated: Negated = False,
-    values: Values = None,
-    benchmark: Benchmark = None,
-    search: Search = None,
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
-    sheet: Sheet = None,
-    ignore: Ignore = None,
+    **stated: Any,
 ) -> None:
     """Record the trials of a file. Importing it again adds none.
 
@@ -141,7 +131,8 @@ def import_(
     from trial_ledger.schemas.base import parse
     from trial_ledger.schemas.files import ImportOptions
 
-    options, ledger = parse(ImportOptions, _stated(context, ImportOptions)), Ledger(project, url)
+    options = parse(ImportOptions, _given(stated | {"family": family, "dataset": dataset}))
+    ledger = Ledger(project, url)
     imported = _read(file, options)
     if not as_json:
         print(reading_text(imported.reading), end="\n\n", flush=True)
@@ -149,10 +140,8 @@ def import_(
     typer.echo(result.model_dump_json(indent=2).encode() if as_json else import_text(result, ledger.url))
 
 
-def _stated(context: typer.Context, model: "type[ReadOptions]") -> dict[str, Any]:
-    """The command's options that are fields of the model."""
-    given = context.params.items()
-    return {key: value for key, value in given if key in model.model_fields and value is not None}
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _read(file: Path, options: "ReadOptions") -> "ImportedFile":

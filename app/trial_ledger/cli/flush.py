@@ -36,7 +36,7 @@ def flush(
     timeout: Annotated[float, typer.Option(min=0, help="Seconds to wait for a ledger that is down.")] = 10,
     as_json: AsJson = False,
 ) -> None:
-    """Deliver the trials that are still in this machine's spool, and list those that were refused.
+    """Deliver this machine's spooled trials, and list refusals.
 
     Exits 1 while a refused trial is missing from the count.
 

@@ -3,16 +3,17 @@
 import codecs
 import io
 import sys
+from typing import Annotated
 
 import typer
 
+import trial_ledger
 from trial_ledger.cli import audit, calc, demo, files, flush, report, serve, tokens
 from trial_ledger.errors import LedgerError
 
 REFUSED = 2
 
 app = typer.Typer(
-    help="Record every backtest, and find out whether the best one beats luck.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -31,6 +32,27 @@ app.command()(audit.restore)
 app.command()(audit.key)
 app.command(context_settings=calc.SETTINGS)(calc.calc)
 app.add_typer(tokens.app, name="token")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"trial-ledger {trial_ledger.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Record every backtest, and find out whether the best one beats luck.
+
+    \b
+    Examples:
+      trial-ledger demo
+      trial-ledger check returns.csv
+    """
 
 
 def _plainer(error: UnicodeError) -> tuple[str, int]:

@@ -2,16 +2,20 @@
 
 from typing import Annotated
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, File, Query, Request, Response, UploadFile
 
+from trial_ledger import limits
 from trial_ledger.api.bodies import answer
-from trial_ledger.api.dependencies import Writing
+from trial_ledger.api.dependencies import ProjectCall, Writing
 from trial_ledger.errors import InvalidInput
 from trial_ledger.importers import read_trials
 from trial_ledger.schemas.files import ImportOptions, ImportResult
 from trial_ledger.services import imports, recording
 
 router = APIRouter(prefix="/v1/projects", tags=["Trials"])
+# Reading a file takes many times its size. One that waits its turn lies on disk, and holds no thread.
+_turns = CapacityLimiter(limits.CONCURRENT_UPLOADS)
 
 
 async def _only_the_file(request: Request) -> None:
@@ -31,17 +35,21 @@ async def _only_the_file(request: Request) -> None:
     responses={200: {"model": ImportResult, "description": "The ledger had every trial already."}},
     dependencies=[Depends(_only_the_file)],
 )
-def import_file(
+async def import_file(
     call: Writing,
     options: Annotated[ImportOptions, Query()],
     file: Annotated[UploadFile, File(description="CSV, .xlsx, Parquet, MetaTrader 5 XML or .fthypt.")],
 ) -> Response:
     """Records what `trial-ledger import` would. Importing a file again adds no trial. Where a refusal
     names an option, such as `--date-order`, it is the parameter `date_order` here."""
+    result = await to_thread.run_sync(_record, call, options, file, limiter=_turns)
+    return answer(result, 201 if result.new else 200)
+
+
+def _record(call: ProjectCall, options: ImportOptions, file: UploadFile) -> ImportResult:
     imported = read_trials(file.file.read(), file.filename or "upload", options)
-    result = imports.record_file(
+    return imports.record_file(
         imported,
         options,
         lambda batch: recording.record_trials(call.database, call.project, batch, call.caller.name).results,
     )
-    return answer(result, 201 if result.new else 200)
