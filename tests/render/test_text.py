@@ -95,7 +95,7 @@ def test_each_missing_figure_has_its_reason_within_the_width(report_of, project,
     text = str(family)
     assert max(map(terminal.cells, text.splitlines())) <= 80
     for field in {"pbo", "deflated_sharpe", "winner", "plateau", "haircuts"} & family.unavailable.keys():
-        assert family.unavailable[field] in flowing(text)
+        assert all(sentence in flowing(text) for sentence in family.unavailable[field].split(". "))
 
 
 def test_wide_characters_keep_a_table_in_line():
@@ -112,3 +112,15 @@ def test_rounding_never_changes_a_meaning():
 def test_the_terminal_report_loads_no_templates_and_no_scipy():
     code = "import sys, trial_ledger.render.text; print({'jinja2', 'rich', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_the_first_screen_names_the_winning_family_and_unchecked_sharpes(report_of):
+    pooled, single = summarise(report_of("carried")), summarise(report_of("real-edge"))
+    assert pooled.sharpes[0].note.endswith(", in family real")
+    assert single.sharpes[0].note == "fast=5, slow=40"
+    assert ["as reported" in summary.facts[-1].value for summary in (pooled, single)] == [True, False]
+
+
+def test_the_terminal_report_ends_with_the_verdict(report_of):
+    report = report_of("real-edge")
+    assert flowing(str(report)).endswith(f"BEATS LUCK {report.verdict.summary}")

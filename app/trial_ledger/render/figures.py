@@ -206,7 +206,8 @@ def _optimal(optimal: figures.OptimalSharpe) -> Iterator[Row]:
     yield Row("Return streams (k)", amount(optimal.k), K_SOURCES[optimal.k_source])
     note = f"95% interval; p-value {p_value(optimal.p_value)}."
     yield Row("True optimum", interval(optimal.low, optimal.high), note)
-    others = f"KRS gives {sharpe(optimal.krs)}, and maximum likelihood {sharpe(optimal.mle)}."
+    krs = "" if optimal.krs is None else f", and KRS {sharpe(optimal.krs)}"
+    others = f"Maximum likelihood gives {sharpe(optimal.mle)}{krs}."
     yield Row("Unbiased estimate", sharpe(optimal.unbiased), others)
     yield Row("SRIC", sharpe(optimal.sric), "Sharpe to expect of the fitted optimum.")
 

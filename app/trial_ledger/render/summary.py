@@ -20,6 +20,10 @@ OUTCOMES: dict[Outcome, tuple[str, Tone]] = {
     "cannot_tell": ("Cannot tell", "neutral"),
 }
 NO_BENCHMARK = "None. Returns are compared with zero, so a rising market can pass for skill."
+UNCHECKED = {
+    "reported": " These came with no returns, so they are taken as reported.",
+    "mixed": " Some came with no returns, so they are taken as reported.",
+}
 
 
 class Row(NamedTuple):
@@ -79,6 +83,7 @@ def summarise(report: Report | FamilyReport, family: str | None = None) -> Summa
     focus = in_focus(report, family)
     cautions = [words.harmless(each) for each in _cautions(report, focus)]
     headline, tone = outcome_of(report, focus)
+    pooled = isinstance(report, Report) and focus is report.overall and len(report.families) > 1
     return Summary(
         title=words.short(report.project if isinstance(report, Report) else focus.family, 120),
         scope=_scope(report, focus),
@@ -86,7 +91,7 @@ def summarise(report: Report | FamilyReport, family: str | None = None) -> Summa
         tone=tone,
         sentence=words.harmless(focus.verdict.summary),
         cautions=cautions,
-        sharpes=_sharpes(focus),
+        sharpes=_sharpes(focus, pooled),
         gauges=[_years(focus), _trials(focus)],
         facts=_facts(focus),
         next_step=words.harmless(focus.verdict.next_step),
@@ -139,7 +144,7 @@ def typical_luck(family: FamilyReport) -> float | None:
     return family.expected_max_sharpe if median is None else median
 
 
-def _sharpes(focus: FamilyReport) -> list[Row]:
+def _sharpes(focus: FamilyReport, pooled: bool) -> list[Row]:
     trial, verdict, winner = focus.candidate or focus.best, focus.verdict, focus.winner
     label = "Candidate's Sharpe" if focus.candidate else "Best Sharpe"
     judged, luck = words.counted(verdict.trials_judged, "trial"), typical_luck(focus)
@@ -151,7 +156,11 @@ def _sharpes(focus: FamilyReport) -> list[Row]:
             "Not known." if luck is None else "Expected best of as many independent, worthless trials."
         )
     return [
-        Row(label, words.sharpe(trial.sharpe), trial_name(trial))
+        Row(
+            label,
+            words.sharpe(trial.sharpe),
+            trial_name(trial) + (f", in family {words.short(trial.family, 40)}" if pooled else ""),
+        )
         if trial
         else Row(label, words.MISSING, "No trial can be the best."),
         Row("Luck gives", words.sharpe(luck), luck_note),
@@ -161,8 +170,14 @@ def _sharpes(focus: FamilyReport) -> list[Row]:
             f"95% interval {words.interval(winner.low, winner.high)}, selection allowed for.",
         )
         if winner
-        else Row("Sharpe to expect", words.MISSING, reason(focus, "winner")),
+        else Row("Sharpe to expect", words.MISSING, _no_winner(focus)),
     ]
+
+
+def _no_winner(focus: FamilyReport) -> str:
+    """Its reason, unless the verdict and the next step give it on the same screen."""
+    cause, said = reason(focus, "winner"), f"{focus.verdict.summary} {focus.verdict.next_step}"
+    return "Not known without a verdict." if cause == said else cause
 
 
 def _years(focus: FamilyReport) -> Gauge:
@@ -172,9 +187,10 @@ def _years(focus: FamilyReport) -> Gauge:
     if needed is None:
         row = Row("Years of history", f"{words.amount(held)} held", reason(focus, "min_backtest_years"))
         return Gauge(row, held, None, None)
-    note = (
-        f"{'Enough' if held >= needed else 'Too few'} to keep luck below a Sharpe of {focus.target_sharpe:g}."
-    )
+    enough = "Enough" if held >= needed else "Too few"
+    note = f"{enough} to keep luck's expected best below a Sharpe of {focus.target_sharpe:g}."
+    if focus.trials == 1:
+        note = "One trial involves no selection, so this sets no minimum. Go by the bar."
     row = Row("Years of history", f"{words.amount(held)} held, {words.amount(needed)} needed", note)
     return Gauge(row, held, needed, held >= needed)
 
@@ -200,7 +216,7 @@ def _facts(focus: FamilyReport) -> list[Row]:
         Row("By status", statuses or "No trials"),
         *([Row("Six rules", checklist)] if rules else []),
         Row("Benchmark", words.short(focus.benchmark, 160) if focus.benchmark else NO_BENCHMARK),
-        Row("Convention", SHARPE_CONVENTION),
+        Row("Convention", SHARPE_CONVENTION + UNCHECKED.get(focus.sharpe_source or "", "")),
     ]
 
 

@@ -19,25 +19,31 @@ LISTED_FAMILIES = 25
 
 def report_text(report: Report | FamilyReport) -> str:
     """The whole report, with no escape sequence and no markup."""
-    focus = in_focus(report)
+    focus, summary = in_focus(report), summarise(report)
     sections = [
-        _first_screen(summarise(report)),
+        _first_screen(summary),
         _rules(focus),
         _out_of_sample(focus),
         _figures(focus),
     ]
     if isinstance(report, Report):
         sections += [_families(report), _proof(report)]
+    # By the end, the first screen has scrolled out of sight.
+    sections.append(_verdict(summary))
     return "\n\n".join(filter(None, map("\n".join, sections)))
+
+
+def _verdict(summary: Summary) -> Iterator[str]:
+    yield summary.headline.upper()
+    yield from terminal.wrapped(summary.sentence)
+    for caution in summary.cautions:
+        yield from terminal.wrapped(caution, f"{terminal.INDENT}! ")
 
 
 def _first_screen(summary: Summary) -> Iterator[str]:
     yield from terminal.wrapped(f"{summary.title}: {summary.scope}", "")
     yield ""
-    yield summary.headline.upper()
-    yield from terminal.wrapped(summary.sentence)
-    for caution in summary.cautions:
-        yield from terminal.wrapped(caution, f"{terminal.INDENT}! ")
+    yield from _verdict(summary)
     yield ""
     rows = [*summary.sharpes, *(gauge.row for gauge in summary.gauges), *summary.facts]
     size = max(len(row.label) for row in rows)

@@ -63,7 +63,10 @@ def backtest_length(data: BacktestLength | None, family: FamilyReport) -> Plot:
     canvas.marker(*here, "trial")
     text = f"{words.counted(data.family_trials, 'trial')}, {words.amount(data.family_years)} years"
     under = data.family_years < needed and y.at(data.family_years) > 0.2
-    canvas.label_inwards(*here, text, "trial", dy=14 if under else -6)
+    if under and x.at(data.family_trials) > 0.5:
+        canvas.label(*here, text, "trial middle" if x.at(data.family_trials) < 0.8 else "trial end", dy=20)
+    else:
+        canvas.label_inwards(*here, text, "trial", dy=14 if under else -6)
     if y.at(data.family_years) > 0.12 and y.at(data.years[-1]) > 0.15:
         canvas.label(x.high, 0, "Too short", "luck end", -8, -8)
     caption = (
