@@ -302,3 +302,12 @@ def test_parquet_with_a_period_index(period, rate):
 def test_a_list_of_trades_is_refused():
     trades = RETURNS.rename_axis("EntryTime").assign(ExitTime=RETURNS.index)
     assert "lists the trades" in refusal(trades.to_csv())
+
+
+def test_invisible_characters_do_not_split_a_trial():
+    assert_holds(read(LONG.to_csv().replace("s0", "\x1b[1ms0\x1b[0m", 1)), RETURNS)
+
+
+def test_a_ruin_that_repeats_is_no_curve():
+    frame = RETURNS.assign(s2=RETURNS["s2"].where(np.arange(60) < 20, -1))
+    assert_holds(read(frame.to_csv()), frame)

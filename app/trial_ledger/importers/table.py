@@ -86,7 +86,10 @@ class Column:
         if isinstance(self.cells, list):
             numbering: dict[str, int] = {}
             code = {
-                cell: numbering.setdefault(cell.strip(), len(numbering)) for cell in dict.fromkeys(self.cells)
+                cell: numbering.setdefault(
+                    cell.strip() if cell.isprintable() else clean(cell), len(numbering)
+                )
+                for cell in dict.fromkeys(self.cells)
             }
             codes = np.fromiter(map(code.__getitem__, self.cells), np.intp, len(self.cells))
             return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))

@@ -153,6 +153,8 @@ def _require_returns(series: list[Series], example: Series, look: str, periods_p
     """One curve or indicator among returns would be the best trial, by far."""
     logs = example.source.is_a(vocabulary.LOG_RETURNS)
     for other in series:
+        if len(other.values) and other.values[-1] == -1:
+            continue  # ruined, and some tools repeat the loss from then on
         size = np.abs(other.values)
         if accumulates(other.values):
             fault = "build on each other, like a cumulative return or a drawdown"
