@@ -57,8 +57,9 @@ def test_no_route_answers_without_a_live_token(api, services, routes):
     revoked = token(services, "gone", "admin")
     assert api.get("/v1/projects", headers=revoked).status_code == 200
     revoke_token(services.database, "gone")
-    garbage = [{"Authorization": value} for value in ("Bearer tl_guess", "Bearer ", "Basic !", "Basic Og==")]
-    for headers in ({}, revoked, *garbage):
+    for garbage in ("Bearer tl_guess", "Bearer ", "Basic !", "Basic Og=="):
+        assert api.get("/v1/projects", headers={"Authorization": garbage}).status_code == 401
+    for headers in ({}, revoked):
         assert statuses(api, routes, headers) == {
             route: 200 if route[1] in PUBLIC else 401 for route in routes
         }

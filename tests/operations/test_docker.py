@@ -67,9 +67,8 @@ def test_the_files_that_the_image_copies_build_a_service_that_passes_its_health_
     with server:
         assert health() == 0
         headers = {"Authorization": f"Bearer {token}"}
-        assert (
-            httpx.post(f"{server.url}/v1/projects/p/trials", json=SUMMARY, headers=headers).status_code == 201
-        )
+        answer = httpx.post(f"{server.url}/v1/projects/p/trials", json=SUMMARY, headers=headers, timeout=90)
+        assert answer.status_code == 201
     assert health() == 1
 
 

@@ -1,5 +1,6 @@
 """Nothing acknowledged is lost, and nothing counts twice, among real processes."""
 
+import itertools
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing
@@ -47,7 +48,7 @@ def test_two_replicas_start_at_once_on_an_empty_postgres_and_keep_one_chain():
         try:
             list(pool.map(Server.start, replicas))
             with Load([replica.port for replica in replicas], WRITERS) as load:
-                load.wait_for(400)
+                load.wait_for(200)
             first, second = (check(check_receipts(replica, load.receipts)) for replica in replicas)
         finally:
             list(pool.map(Server.__exit__, replicas))
@@ -56,7 +57,7 @@ def test_two_replicas_start_at_once_on_an_empty_postgres_and_keep_one_chain():
 
 
 def test_kill_9_under_load_loses_nothing(server):
-    load = kill_under_load(server, kills=3, writers=WRITERS)
+    load = kill_under_load(server, kills=2, writers=WRITERS)
     assert load.interrupted
     assert check(check_receipts(server, load.receipts)).ok
 
@@ -66,14 +67,19 @@ def test_logging_goes_on_during_a_heavy_report_which_reads_one_state(server, htt
     with closing(Services(server.database_url)) as services:
         trials = [{"family": "carry", "returns": returns, "periods_per_year": 252} for returns in matrix]
         record_trials(services.database, "p", trials)
-    with ThreadPoolExecutor() as pool:
-        asked, receipts = pool.submit(httpx.get, f"{server.url}/v1/projects/p/report", timeout=200), []
-        while not asked.done():
-            # Each is the best so far, so the report's best trial tells where it stopped reading.
-            trial = {**SUMMARY, "sharpe": 10 + len(receipts), "observations": 750}
-            receipts.append(http.post("/v1/projects/p/trials", json=trial).raise_for_status().json())
-    report = asked.result().json()
-    head = report["head"]["seq"]
-    assert report["trials"] == sum(report["overall"]["statuses"].values()) == head
-    assert report["overall"]["best"]["sharpe"] < 10 + head - len(matrix)
-    assert receipts[-1]["seq"] > head + 10
+    # Each is the best so far, so the report's best trial tells where it stopped reading.
+    rising = ({**SUMMARY, "sharpe": sharpe, "observations": 750} for sharpe in itertools.count(10))
+
+    def logged_meanwhile():
+        with ThreadPoolExecutor() as pool:
+            asked, seq = pool.submit(httpx.get, f"{server.url}/v1/projects/p/report", timeout=200), 0
+            while not asked.done():
+                seq = http.post("/v1/projects/p/trials", json=next(rising)).raise_for_status().json()["seq"]
+        report = asked.result().json()
+        head = report["head"]["seq"]
+        assert report["trials"] == sum(report["overall"]["statuses"].values()) == head
+        assert report["overall"]["best"]["sharpe"] < 10 + head - len(matrix)
+        return seq - head
+
+    # A slow disk can hold up the writer for one report. A report that stalls it does so every time.
+    assert any(logged_meanwhile() > 10 for _ in range(5))

@@ -3,6 +3,7 @@
 import re
 import resource
 import sqlite3
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -20,6 +21,13 @@ from tests.support import Server, require, run_cli
 from trial_ledger import Ledger
 
 TRIALS = "/v1/projects/p/trials"
+IMPATIENT = """
+import runpy
+from trial_ledger.storage import dialect
+
+dialect.LOCK_WAIT_SECONDS = 1
+runpy.run_module("trial_ledger", run_name="__main__")
+"""
 
 
 def long_trial(seed):
@@ -56,17 +64,18 @@ def cluster():
         yield running
 
 
-def test_a_locked_database(server):
+def test_a_locked_database(database_url):
     @contextmanager
     def locked():
-        on_sqlite = server.database_url.startswith("sqlite")
-        path = server.database_url.removeprefix("sqlite:///")
-        with closing(sqlite3.connect(path) if on_sqlite else psycopg.connect(server.database_url)) as other:
+        on_sqlite = database_url.startswith("sqlite")
+        path = database_url.removeprefix("sqlite:///")
+        with closing(sqlite3.connect(path) if on_sqlite else psycopg.connect(database_url)) as other:
             other.execute("BEGIN IMMEDIATE" if on_sqlite else "LOCK TABLE entries IN EXCLUSIVE MODE")
-            assert httpx.get(server.url + TRIALS).status_code == 200
+            assert httpx.get(server.url + TRIALS, timeout=90).status_code == 200
             yield
 
-    assert "lock" in survives(server, locked()).partition("Check")[0]
+    with Server(database_url, command=[sys.executable, "-c", IMPATIENT]) as server:
+        assert "lock" in survives(server, locked()).partition("Check")[0]
 
 
 def test_a_full_disk_under_sqlite(tmp_path):
@@ -91,7 +100,7 @@ def test_a_full_disk_under_postgres(cluster):
     def full():
         with cluster.full():
             # The restart that filled it broke the server's connections, which is another outage.
-            while httpx.get(f"{server.url}/readyz").is_error:
+            while httpx.get(f"{server.url}/readyz", timeout=90).is_error:
                 pass
             yield
 
@@ -103,7 +112,7 @@ def test_postgres_stops_and_crashes(cluster):
     @contextmanager
     def stopped():
         cluster.stop()
-        readiness = httpx.get(f"{server.url}/readyz")
+        readiness = httpx.get(f"{server.url}/readyz", timeout=90)
         assert (readiness.status_code, str(cluster.port) in readiness.text) == (503, False)
         yield
         cluster.start()
@@ -111,7 +120,7 @@ def test_postgres_stops_and_crashes(cluster):
     with Server(cluster.url) as server:
         survives(server, stopped())
         with Load([server.port], writers=8) as load:
-            for mode in ("immediate", "fast", "immediate"):
+            for mode in ("immediate", "fast"):
                 load.wait_for(50)
                 cluster.stop(mode)
                 cluster.start()

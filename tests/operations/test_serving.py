@@ -97,16 +97,17 @@ def test_a_stop_finishes_the_request_in_flight(sqlite_url, tmp_path, stop):
     assert not (tmp_path / "ledger.db-wal").exists()
 
 
-def test_workers_share_a_chain_and_their_metrics_and_end_with_their_parent(database_url, tmp_path):
-    with Server(database_url, "--workers", "2", env={"TMPDIR": str(tmp_path)}) as server:
+def test_workers_share_a_chain_and_their_metrics_and_end_with_their_parent(sqlite_url, tmp_path):
+    """On SQLite. Two replicas on one Postgres have a test of their own."""
+    with Server(sqlite_url, "--workers", "2", env={"TMPDIR": str(tmp_path)}) as server:
         workers, counted = psutil.Process(server.process.pid).children(), 0
         while len(list(tmp_path.glob("trial-ledger-metrics-*/counter_*"))) < 2:
-            counted += httpx.get(f"{server.url}/v1/key").is_success
+            counted += httpx.get(f"{server.url}/v1/key", timeout=90).is_success
         with Load([server.port], writers=16) as load:
             load.wait_for(200)
         check_receipts(server, load.receipts)
         for _ in range(4):
-            text = httpx.get(f"{server.url}/metrics").text
+            text = httpx.get(f"{server.url}/metrics", timeout=90).text
             samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
             of_key = {sample.name: sample.value for sample in samples if sample.labels["route"] == "/v1/key"}
             assert (
@@ -136,7 +137,7 @@ def test_the_log_is_json_and_holds_no_secret(sqlite_url, tmp_path):
         "returns": [0.0123456, -0.02],
         "periods_per_year": 252,
     }
-    with Server(sqlite_url) as server, httpx.Client(base_url=server.url) as http:
+    with Server(sqlite_url) as server, httpx.Client(base_url=server.url, timeout=90) as http:
         answers = [
             http.get("/v1/projects", params={"token": secret}),
             http.get(f"/{secret}", headers={"Authorization": f"Bearer {secret}x"}),
