@@ -4,34 +4,36 @@ import argparse
 import sys
 
 from benchmarks.verdict import goals
-from benchmarks.verdict.measure import Row, measure, spa_rates, watching_rate
-from benchmarks.verdict.scenarios import CORE, GROUPS, SCENARIOS, SLOW, WATCHED
+from benchmarks.verdict.measure import Row, measure, spa_rates, trap_outcomes, watching_rate
+from benchmarks.verdict.scenarios import CORE, GROUPS, SCENARIOS, SLOW, TRAPS, WATCHED
 
-SLOW_SHARE = 5
+SETS = {"core": CORE, "traps": TRAPS, "watching": ["watching"]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.verdict", description=__doc__)
+    parser.add_argument("names", nargs="*", help="scenarios, `core`, `traps` or `watching`; all if none")
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help="scenarios, `core` or `watching`; all if none"
+        "--histories", type=int, default=1000, help="a core cell; others get half, and slow ones a tenth"
     )
-    parser.add_argument("--histories", type=int, default=1000, help="a cell; a fifth for slow searches")
     parser.add_argument("--spa", type=int, default=40, help="histories a cell for arch's SPA; 0 for none")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    names = {*(options.names or [*SCENARIOS, "watching"])}
-    if unknown := names - {*SCENARIOS, "core", "watching"}:
-        parser.error(f"Unknown name {min(unknown)!r}. Choose from: core, watching, {', '.join(SCENARIOS)}.")
-    if "core" in names:
-        names |= CORE.keys()
+    if unknown := set(options.names) - {*SETS, *SCENARIOS}:
+        parser.error(f"Unknown name {min(unknown)!r}. Choose from: {', '.join([*SETS, *SCENARIOS])}.")
+    if options.histories < 10:
+        parser.error("Pass at least 10 histories.")
+    names = {name for each in options.names or [*SETS, *SCENARIOS] for name in SETS.get(each, [each])}
 
     rows = {}
     for title, group in GROUPS.items():
         if chosen := [name for name in group if name in names]:
             rows |= print_group(title, chosen, options)
     checks = goals.check(rows) if rows else []
+    if chosen := [name for name in TRAPS if name in names]:
+        checks.append(print_traps(chosen, options.histories // 2, options.seed))
     if "watching" in names:
-        checks.append(print_watching(max(options.histories // 2, 1), options.seed))
+        checks.append(print_watching(options.histories // 4, options.seed))
     print_head("Goals", "Goal", "Measured", "Met")
     for goal in checks:
         print_row(goal.name, goal.measured, "yes" if goal.met else "no")
@@ -44,18 +46,27 @@ def print_group(title: str, names: list[str], options: argparse.Namespace) -> di
     print_head(title, "Search", *peers, "Verdict", "Ceiling", "Interval covers")
     rows = {}
     for name in names:
-        count = max(options.histories // SLOW_SHARE, 1) if name in SLOW else options.histories
+        count = options.histories // (1 if name in CORE else 10 if name in SLOW else 2)
         row = rows[name] = measure(name, count, options.seed)
         spa = [str(spa_rates(name, options.spa, options.seed))] if with_spa else []
         label = f"`{name}`" + (f" ({count})" if name in SLOW else "")
-        print_row(
-            label, str(row.deflated), *spa, str(row.verdict), f"{row.ceiling:.0%}", f"{row.covered:.1%}"
-        )
+        rates = str(row.deflated), *spa, str(row.verdict)
+        print_row(label, *rates, f"{row.ceiling:.0%}", f"{row.covered:.1%}")
     return rows
 
 
+def print_traps(names: list[str], count: int, seed: int) -> goals.Goal:
+    print_head("Traps", "No skill", "`beats_luck`", "`cannot_tell`")
+    alarms = {}
+    for name in names:
+        found = trap_outcomes(name, count, seed)
+        alarms[name] = found["beats_luck"] / count
+        print_row(f"`{name}`", f"{alarms[name]:.1%}", f"{found['cannot_tell'] / count:.0%}")
+    return goals.at_level("Traps: false alarms at most 5% on each", alarms, dict.fromkeys(names, count))
+
+
 def print_watching(count: int, seed: int) -> goals.Goal:
-    print_head(f"False alarms of watching ({count})", "Search", "Without a budget", "With a budget")
+    print_head("False alarms of watching", "Search", "Without a budget", "With a budget")
     planned = {}
     for name in WATCHED:
         free, planned[name] = (watching_rate(name, count, seed, planned=each) for each in (False, True))

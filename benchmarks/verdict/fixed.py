@@ -119,3 +119,10 @@ def against_benchmark(rng: Generator, skill: float) -> Array:
 
 def few_trials(rng: Generator, skill: float) -> Array:
     return plant(rng, rng.standard_normal((DAYS, 5)), skill)
+
+
+def fine_sweep(rng: Generator, skill: float) -> Array:
+    """One window, a day at a time: each trial is a small step from the last, as in a climb."""
+    position = crossover(rng)
+    returns = market(rng, position(20, 100), skill)
+    return np.column_stack([position(20, slow) * returns for slow in range(40, 140)])

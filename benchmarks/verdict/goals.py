@@ -37,7 +37,11 @@ def check(rows: dict[str, Row]) -> list[Goal]:
     misses = {name: 1 - row.covered for name, row in rows.items()}
     goals = [
         at_level("False alarms at most 5% on each", alarms, counts),
-        at_level("The interval misses at most 5% on each", misses, counts),
+        at_level(
+            "The interval misses at most 5% on each",
+            misses,
+            {name: row.skilled for name, row in rows.items()},
+        ),
     ]
     if core := {name: row for name, row in rows.items() if name in CORE}:
         goals += _power("core searches", core)

@@ -8,9 +8,9 @@ from benchmarks.verdict.markets import DAYS, VOL, Array, market, plant, sharpe, 
 from benchmarks.verdict.optimisers import Scenario
 
 
-def greedy_signals(rng: Generator, skill: float) -> Array:
-    """Try adding and subtracting each of 20 signals; keep what helps."""
-    streams = signals(rng, 20, skill)
+def greedy_signals(rng: Generator, skill: float, count: int = 20) -> Array:
+    """Try adding and subtracting each signal; keep what helps."""
+    streams = signals(rng, count, skill)
     columns = [best := streams[:, 0]]
     for signal in streams.T[1:]:
         columns += [best + signal, best - signal]
@@ -26,9 +26,9 @@ def _filter(columns: list[Array], keeps: Array) -> Array:
     return np.column_stack(columns)
 
 
-def stacked_filters(rng: Generator, skill: float) -> Array:
-    """Try 60 rules that each skip some days; keep what helps."""
-    return _filter([market(rng, np.ones(DAYS), skill)], smooth(rng, 60, 0.7).T < 1.5)
+def stacked_filters(rng: Generator, skill: float, count: int = 60) -> Array:
+    """Try rules that each skip some days; keep what helps."""
+    return _filter([market(rng, np.ones(DAYS), skill)], smooth(rng, count, 0.7).T < 1.5)
 
 
 def drop_months(rng: Generator, skill: float) -> Array:

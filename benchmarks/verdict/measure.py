@@ -1,6 +1,7 @@
 """Error rates of the verdict and its peers on one scenario."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from benchmarks.verdict.ledgers import History
 from benchmarks.verdict.markets import Array
-from benchmarks.verdict.scenarios import SCENARIOS
+from benchmarks.verdict.scenarios import CORE, SCENARIOS
 from trial_ledger.analysis.deflation import deflated_sharpe
 from trial_ledger.analysis.skill.test import LEVEL
 from trial_ledger.reporting.contest import Contest
@@ -29,7 +30,8 @@ class Rates:
 
 @dataclass(frozen=True)
 class Row:
-    histories: int
+    histories: int  # without skill
+    skilled: int
     verdict: Rates
     deflated: Rates
     ceiling: float  # the power of a threshold on the best Sharpe that is set from the scenario's own noise
@@ -69,14 +71,21 @@ def outcomes(name: str, skill: float, count: int, seed: int = 0) -> Outcomes:
 
 
 def measure(name: str, count: int, seed: int = 0) -> Row:
-    luck, skill = (outcomes(name, each, count, seed) for each in (0.0, SKILL))
+    """False alarms matter most, so outside the core they get twice the histories that power does."""
+    luck = outcomes(name, 0.0, count, seed)
+    skill = outcomes(name, SKILL, count if name in CORE else -(-count // 2), seed)
     return Row(
         histories=count,
+        skilled=len(skill.best),
         verdict=Rates(luck.verdict.mean(), skill.verdict.mean()),
         deflated=Rates(luck.deflated.mean(), skill.deflated.mean()),
         ceiling=np.mean(skill.best > np.quantile(luck.best, 0.95)),
         covered=min(luck.covered.mean(), skill.covered.mean()),
     )
+
+
+def trap_outcomes(name: str, count: int, seed: int = 0) -> Counter[str]:
+    return Counter(judge(history.contest()).verdict.outcome for history in histories(name, 0.0, count, seed))
 
 
 def spa_rates(name: str, count: int, seed: int = 0) -> Rates:

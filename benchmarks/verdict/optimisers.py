@@ -169,13 +169,13 @@ def restarts(rng: Generator, run: Run) -> None:
         run(run.top(1, since)[0] + 0.15 * rng.standard_normal(run.knobs))
 
 
-def polish(explore: int) -> Optimiser:
+def polish(explore: int, step: float = 0.15) -> Optimiser:
     """A fixed list, then nudges of its winner."""
 
     def optimiser(rng: Generator, run: Run) -> None:
         if not run.scores:
             scatter(rng, run, explore)
-        run(run.top(1)[0] + 0.15 * rng.standard_normal(run.knobs))
+        run(run.top(1)[0] + step * rng.standard_normal(run.knobs))
 
     return optimiser
 

@@ -1,6 +1,8 @@
 """The scenarios of the table, in groups."""
 
-from benchmarks.verdict import fixed, habits, ledgers, traps
+from functools import partial
+
+from benchmarks.verdict import fixed, habits, held_out, ledgers, traps
 from benchmarks.verdict import optimisers as using
 from benchmarks.verdict.ledgers import Ledger, logged
 from benchmarks.verdict.markets import basket, blend, rules, switches, votes
@@ -40,6 +42,8 @@ AWKWARD = _named(
     fixed.against_benchmark,
     fixed.shared_edge,
     fixed.few_trials,
+    fixed.fine_sweep,
+    random_search=search(using.scatter, votes(6), 100),
 ) | {"monthly": logged(fixed.monthly, 12), "monthly_skewed": logged(fixed.monthly_skewed, 12)}
 FITTED = _named(
     habits.forward_selection,
@@ -77,7 +81,26 @@ FITTED = _named(
     blended_parents=search(using.parents, blend(30), 160),
     genetic_basket=search(using.genetic, basket(30), 144),
     evolved_votes=search(using.evolve, votes(6), 100),
+    small_steps=search(using.polish(1, step=0.03), blend(5), 150),
+    large_steps=search(using.polish(1, step=0.4), blend(40), 60),
+    recombined_blend=search(using.recombine, blend(25), 96),
+    switch_parents=search(using.parents, switches(20), 100),
+    many_signals=partial(habits.greedy_signals, count=100),
+    many_filters=partial(habits.stacked_filters, count=200),
+    many_climbs=habits.in_turn(*(partial(habits.stacked_filters, count=15) for _ in range(8))),
+    long_climb=search(using.polish(1), blend(40), 600),
+    long_population=search(using.parents, votes(10), 600),
     long_evolution=search(using.evolve, rules(4), 1000),
+)
+HELD_OUT = _named(
+    held_out.boosting,
+    held_out.regime_sizing,
+    held_out.bandit,
+    tabu=search(held_out.tabu, basket(24), 90),
+    gaussian_process=search(held_out.gaussian_process, votes(5), 60),
+    islands=search(held_out.islands, votes(10), 120),
+    spsa=search(held_out.perturbation, blend(15), 100),
+    harmony=search(held_out.harmony, switches(24), 100),
 )
 OPTUNA = _named(
     optuna_random=search(sampler("RandomSampler"), rules(2), 80),
@@ -126,12 +149,13 @@ TRAPS = _named(
 GROUPS = {
     "Core, fixed": CORE_FIXED,
     "Core, adaptive": CORE_ADAPTIVE,
-    "Awkward returns, fixed": AWKWARD,
-    "Other adaptive searches, used in fitting": FITTED,
+    "Other fixed searches": AWKWARD,
+    "Other adaptive searches": FITTED,
+    "Adaptive searches held out of fitting": HELD_OUT,
     "Optuna's samplers": OPTUNA,
     "Incomplete and pooled ledgers": LEDGERS,
 }
 SCENARIOS = {name: ledger for group in [*GROUPS.values(), TRAPS] for name, ledger in group.items()}
 CORE = CORE_FIXED | CORE_ADAPTIVE
-SLOW = {"long_evolution", *OPTUNA}
-WATCHED = ("independent", "crossover_grid", "greedy_signals", "stacked_filters")
+SLOW = {"long_climb", "long_population", "long_evolution", *OPTUNA}
+WATCHED = ("independent", "crossover_grid", "greedy_signals")

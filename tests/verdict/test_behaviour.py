@@ -1,4 +1,4 @@
-"""What a user can rely on: the same answer, a reason where there is none, and no easy way to lower the bar."""
+"""What a user can rely on: the same answer, a reason where there is none, and no way to lower the bar."""
 
 import json
 import tracemalloc

@@ -35,7 +35,7 @@ _SUSPECT_SHARPE = 3
 def method(hearing: Hearing) -> str:
     odds = hearing.odds
     parts = ["Sign-flip bootstrap of all trials' returns" if len(odds.draws) else "Šidák's correction"]
-    if len(odds.draws) and hearing.search == "adaptive":
+    if len(odds.draws) and odds.gain:
         parts.append("with the search's own steps replayed")
     if len(odds.draws) and odds.unseen:
         parts.append(f"with {_counted(int(odds.unseen))} without returns taken as independent")

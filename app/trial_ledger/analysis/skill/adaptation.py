@@ -1,8 +1,6 @@
 """How much a search gained by following its own results.
 
-A replay measures the gain. The traces decide how much of it counts, by degrees: a yes-or-no detector
-would let every search that it narrowly missed through uncorrected. The constants were fitted to simulated
-searches, for a level of 5% on each; benchmarks/verdict checks them on others.
+A replay (folding.py) measures the gain. The search's traces decide how much of it counts (weights.py).
 """
 
 import math
@@ -10,19 +8,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trial_ledger.analysis.domains import Floats
+from trial_ledger.analysis.skill import weights
 from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
 from trial_ledger.analysis.skill.draws import noise
 from trial_ledger.analysis.skill.folding import fold, fold_long, leaders
 from trial_ledger.analysis.skill.traces import Traces
 
 _DRAWS = 256
-_SEED = 1_000
-_SAMPLE = 320
+_SEED = 1_000  # apart from those of the test's own draws
+_FEWEST_TRIALS = 3
+_SAMPLE = 320  # trials whose correlations are all taken
 _PARENTS = 5
 _EVIDENT_P_VALUE = 0.025
 _MOST_GROWTH = 3.0
-# A correlation, in standard errors, that chance alone does not reach.
-_UNRELATED = 5.5
+# Trials are unrelated below a correlation that chance reaches: in standard errors, and in a short sample.
+_CHANCE_ERRORS, _CHANCE_CORRELATION = 5.5, 0.2
+# A strand is a set of trials that are linked by this correlation. With this share of them, it is the search.
+_LINKED, _WHOLE_SHARE = 0.5, 0.8
+# Standard deviations from the mean of a best score to its 95th percentile: its right tail is the longer.
+_BAR_DEVIATIONS = 1.72
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ def measure_adaptation(
     columns: Columns, trials: Indices, subject: int, spread: float, *, declared: bool
 ) -> Adaptation:
     """`trials` vary and are in run order. `spread` is the standard deviation of a score with no skill."""
-    if len(trials) < 3:
+    if len(trials) < _FEWEST_TRIALS:
         return Adaptation()
     histories = noise(columns, _DRAWS, _SEED)
 
@@ -57,67 +62,70 @@ def measure_adaptation(
         unit = columns.unit(some)
         return Traces(columns.score[some] / spread, unit @ unit.T, unit @ histories)
 
+    def belief_in(traces: Traces) -> float:
+        if traces.closeness() < min(_CHANCE_ERRORS / math.sqrt(columns.rows), _CHANCE_CORRELATION):
+            return 0.0
+        return 1.0 if declared else weights.belief(weights.chasing(traces)[0])
+
     scores, place = columns.score[trials], int(np.argmax(trials == subject))
-    whole = len(trials) <= _SAMPLE
-    traces = traces_of(trials if whole else trials[_course(scores, place)])
-    known, evidence, mixed = (traces if whole else traces_of(trials[_ingredients(scores, place)])).blends()
-    # What a blend of earlier trials was known to gain is no evidence of skill.
-    blended = 1.05 * float(np.sum(known * _ramp(evidence, 1.2, 2.2) * _ramp(mixed, 0.5, 0.75)))
+    long = len(trials) > _SAMPLE
+    sample = _course(scores, place) if long else np.arange(len(trials))
+    traces = traces_of(trials[sample])
+    belief = belief_in(traces)
+    blends = traces_of(trials[_ingredients(scores, place)]) if long else traces
+    gain = _gain(traces, belief, blends, fold_long(columns, trials, histories) if long and belief else None)
 
-    chasing = np.maximum(0.25 * traces.near_leader + 0.75 * traces.good_parents, traces.near_leader - 1.25)
-    p_value = float(np.mean(chasing >= chasing[0] - 1e-3))
-    belief = 1.0 if declared else float(_ramp(chasing[0], 0.05, 1.0))
-    if not belief or traces.closeness() < min(_UNRELATED / math.sqrt(columns.rows), 0.2):
-        return Adaptation(blended, p_value)
+    # A climb that starts behind the leader, or runs beside other searches, shows only in its own strand.
+    strands = traces.strands(_LINKED)
+    own = strands == strands[np.searchsorted(sample, place)]
+    if _FEWEST_TRIALS <= own.sum() < _WHOLE_SHARE * len(own):
+        strand = traces.among(own)
+        if own_gain := _gain(strand, belief_in(strand), strand):
+            # The other strands may have climbed as far, but a trial with no relatives did not.
+            climbers = traces.draws[np.bincount(strands)[strands] >= _FEWEST_TRIALS].max(axis=0)
+            plain = traces.draws.max(axis=0)
+            gain = max(gain, _bar(np.maximum(plain, climbers + own_gain)) - _bar(plain))
 
-    plain, followed = (
-        (traces.draws.max(axis=0), traces.followed.best) if whole else fold_long(columns, trials, histories)
-    )
-    climbed, bred = _weigh(traces, max(_bar(followed) - _bar(plain), 0))
-    return Adaptation(belief * climbed + max(belief * bred, blended), p_value)
-
-
-def _weigh(traces: Traces, climb: float) -> tuple[float, float]:
-    """The gain from following the leader, and the further gain from breeding several good trials.
-
-    Where steps keep opening new directions, reflections turn that noise into slope and the replay overshoots.
-    """
-    directions, step = traces.roughness()
-    wide = float(_ramp(math.log1p(directions), 2.7, 5.6))
-    rough = (wide + float(_ramp(step, 0.12, 0.57))) / 2
-    breeding = float(_ramp(traces.breeding() - 3.35 * rough, -1.25, 1.2))
-    climb *= 1.04 - 0.3 * wide * (1 - 1.5 * breeding)
-    if not breeding:
-        return climb, 0.0
-    half = _DRAWS // 2
-    parents = fold(traces.scores, traces.gram, traces.draws[:, :half], _PARENTS)
-    return climb, max(_bar(parents.best) - _bar(traces.followed.best[:half]), 0) * breeding * (
-        1.2 - 0.94 * rough
-    )
+    chasing = weights.chasing(traces)
+    return Adaptation(gain, float(np.mean(chasing >= chasing[0] - 1e-3)))  # ties, to single precision
 
 
-def _course(scores: np.ndarray, subject: int) -> Indices:
+def _gain(
+    traces: Traces, belief: float, blends: Traces, replay: tuple[Singles, Singles] | None = None
+) -> float:
+    """`replay` holds each draw's best without and with the replay, where `traces` are of a sample."""
+    blended = weights.blended_gain(blends)
+    if not belief:
+        return blended
+    plain, followed = replay or (traces.draws.max(axis=0), traces.followed.best)
+    climb, bred = max(_bar(followed) - _bar(plain), 0), 0.0
+    if weight := weights.parents_weight(traces):
+        half = _DRAWS // 2  # this replay has several times the comparisons
+        parents = fold(traces.scores, traces.gram, traces.draws[:, :half], _PARENTS)
+        bred = weight * max(_bar(parents.best) - _bar(traces.followed.best[:half]), 0)
+    # Breeding and blending are two readings of one gain.
+    return belief * weights.climbed_gain(traces, climb) + max(belief * bred, blended)
+
+
+def _course(scores: Floats, subject: int) -> Indices:
     """A sample of a long search: its records, the trials around the subject, and an even spread."""
     near = np.arange(max(subject - _SAMPLE // 4, 0), min(subject + _SAMPLE // 16, len(scores)))
     spaced = np.linspace(0, len(scores) - 1, _SAMPLE * 5 // 8).astype(np.intp)
     return np.unique(np.concatenate([_records(scores), near, spaced]))
 
 
-def _ingredients(scores: np.ndarray, subject: int) -> Indices:
+def _ingredients(scores: Floats, subject: int) -> Indices:
     """The trials from which a record of a long search could have been blended."""
     ranked = np.argsort(scores, kind="stable")
-    before = np.arange(max(subject - 24, 0), subject + 1)
-    return np.unique(np.concatenate([_records(scores), before, ranked[:16], ranked[-128:]]))
+    before = np.arange(max(subject - _SAMPLE // 13, 0), subject + 1)
+    worst, best = ranked[: _SAMPLE // 20], ranked[-_SAMPLE * 2 // 5 :]
+    return np.unique(np.concatenate([_records(scores), before, worst, best]))
 
 
-def _records(scores: np.ndarray) -> Indices:
+def _records(scores: Floats) -> Indices:
     return np.unique(leaders(scores))[-_SAMPLE // 4 :]
 
 
 def _bar(best: Singles) -> float:
     """The 95th percentile. From the moments, which are steadier than the tail of so few draws."""
-    return float(best.mean() + 1.72 * best.std())
-
-
-def _ramp(value: float | np.ndarray, low: float, high: float) -> np.ndarray:
-    return np.clip((np.asarray(value) - low) / (high - low), 0, 1)
+    return float(best.mean() + _BAR_DEVIATIONS * best.std())

@@ -64,7 +64,7 @@ def fold_long(columns: Columns, trials: Indices, noise: Singles) -> tuple[Single
     return plain, best
 
 
-def leaders(scores: Floats) -> Indices:
+def leaders(scores: Floats | Singles) -> Indices:
     """The best trial up to and including each one, along the first axis. The earliest wins a tie."""
     best = np.maximum.accumulate(scores)
     rose = np.concatenate([np.ones_like(scores[:1], np.bool_), best[1:] > best[:-1]])

@@ -26,7 +26,7 @@ def _varied(params: Sequence[Params], enough: int) -> int:
         return len(keys)
     count = 0
     for key in keys:
-        values = list(map(dict.get, params, repeat(key)))  # type: ignore[arg-type]
+        values: list[Any] = list(map(dict.get, params, repeat(key)))  # type: ignore[arg-type]
         if not any(map(ne, values, repeat(values[0]))):
             continue
         kinds = set(map(type, values))
@@ -37,7 +37,7 @@ def _varied(params: Sequence[Params], enough: int) -> int:
             # A new text for most trials is a formula or a name, which may hold any number of choices.
             inner += len(texts)
         if kinds & {list, tuple}:
-            lists = (each for each in values if isinstance(each, list | tuple))
+            lists = [each for each in values if isinstance(each, list | tuple)]
             inner += len(set(map(repr, chain.from_iterable(lists))))
         count += max(inner, 1)
         if count >= enough:

@@ -48,11 +48,11 @@ class Odds:
 
     def quantile(self, levels: ArrayLike) -> Floats:
         """The t statistics that luck's best stays below that often; infinite if no t would do."""
-        below = 1 - self._table
+        below, levels = 1 - self._table, np.asarray(levels, np.float64)
         step = np.clip(np.searchsorted(below, levels), 1, len(_GRID) - 1)
         share = (levels - below[step - 1]) / np.maximum(below[step] - below[step - 1], 1e-300)
         t = _GRID[step - 1] + np.clip(share, 0, 1) * (_GRID[step] - _GRID[step - 1])
-        return np.where(np.asarray(levels) > below[-1], np.inf, t)
+        return np.where(levels > below[-1], np.inf, t)
 
     @cached_property
     def _table(self) -> Floats:

@@ -1,19 +1,23 @@
 """The traces that a search leaves when it follows its own results.
 
-Each is the distance of the real trials from histories with no skill, in those histories' standard deviations.
+Evidence is the real history's distance from histories with no skill, in their standard deviations.
 """
 
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trial_ledger.analysis.domains import Floats
-from trial_ledger.analysis.skill.columns import Singles
+from trial_ledger.analysis.skill.columns import Indices, Singles
 from trial_ledger.analysis.skill.folding import Folded, fold, leaders
 
 # Keeps the prediction of a trial from earlier ones stable where they are nearly the same.
 _RIDGE = 0.03
+# Trials against which a blend must stand out: in a search with few knobs, every trial is a blend.
 _RECENT = 20
+# Floors under a distance and under a variance, so that near copies of a trial don't outweigh the rest.
+_LEAST_DISTANCE, _LEAST_VARIANCE = 0.01, 1e-3
 
 
 class Traces:
@@ -30,11 +34,22 @@ class Traces:
         self._nearest = np.where(np.tri(len(scores), k=-1, dtype=np.bool_), gram, -2).argmax(axis=1)[1:]
         self._to_leader = gram[self._later, self._leader]
         self._to_nearest = gram[self._later, self._nearest]
+        self.records = len(np.unique(leaders(scores))) - 1  # trials that took the lead
+
+    def among(self, chosen: NDArray[np.bool_]) -> "Traces":
+        return Traces(self.scores[chosen], self.gram[np.ix_(chosen, chosen)], self.draws[chosen])
+
+    def strands(self, correlation: float) -> Indices:
+        """For each trial, the first that it is linked to by a chain of higher correlations."""
+        linked, first = self.gram > correlation, np.arange(len(self.gram))
+        while ((earlier := np.where(linked, first, first[:, None]).min(axis=1)) < first).any():
+            first = earlier[earlier]
+        return first
 
     @cached_property
     def near_leader(self) -> Floats:
         """How close trials stay to the best one before them, for the real history and then each draw."""
-        distance = np.log(np.float32(1.01) - self.gram[1:])
+        distance = np.log(np.float32(1 + _LEAST_DISTANCE) - self.gram[1:])
         return _standard(-np.take_along_axis(distance, leaders(self._plain)[:-1], axis=1).sum(axis=0))
 
     @cached_property
@@ -47,7 +62,11 @@ class Traces:
         return fold(self.scores, self.gram, self.draws)
 
     def breeding(self) -> float:
-        """Whether the trials were better chosen than steps from the leader alone would be."""
+        """Whether the trials were better chosen than steps from the leader alone would be.
+
+        It averages two pieces of evidence against the replay: how much earlier results promised of each
+        step, and how high the trials stand among those before them.
+        """
         folded, rose = self.followed, (self.followed.winners == self._later)[:, None]
         steps = np.where(rose, -folded.upsets, folded.upsets)
         best = self.draws[0] + np.cumsum(np.maximum(steps, 0), axis=0) - np.maximum(steps, 0)
@@ -57,8 +76,15 @@ class Traces:
         moves = np.tril(weights @ (self.gram[folded.winners] - self.gram[folded.losers]).T, -1)
         foreseen = np.column_stack([weights @ self.scores, weights @ self.draws + moves @ folded.shifts])
         rho = self._to_leader[:, None]
-        promise = (foreseen - rho * np.maximum.accumulate(seen)[:-1]) * (rho**2 / np.sqrt(1.02 - rho**2))
+        promise = (foreseen - rho * np.maximum.accumulate(seen)[:-1]) * (
+            rho**2 / np.sqrt(1 + 2 * _LEAST_DISTANCE - rho**2)
+        )
         return float(_standard(promise.sum(axis=0))[0] + _standard(_standing(seen[1:], seen))[0]) / 2
+
+    def focus(self) -> float:
+        """A trial's usual distance to its nearest over that to the leader: 1 if all step from the leader."""
+        one = 1 + 2 * _LEAST_DISTANCE
+        return float(np.mean((one - self._to_nearest) / (one - self._to_leader)))
 
     def closeness(self) -> float:
         """The highest correlation between two of the trials."""
@@ -79,7 +105,7 @@ class Traces:
         known = np.flatnonzero((np.minimum(foreseen, self.scores[1:]) > lead) & (self._later > 1))
         covariances = weights[known] @ self.gram
         shared = covariances[np.arange(len(known)), self._leader[known]]
-        spread = np.sqrt(np.maximum(np.vecdot(covariances, weights[known]) - shared**2, 0) + 1e-3)
+        spread = np.sqrt(np.maximum(np.vecdot(covariances, weights[known]) - shared**2, 0) + _LEAST_VARIANCE)
         mixed = 1 - (novelty + _RIDGE) / (1 - np.maximum(self._to_nearest, 0) ** 2 + _RIDGE)
         usual = [np.median(mixed[max(step - _RECENT, 0) : step]) for step in known]
         gain = np.minimum(foreseen / np.maximum(np.sqrt(1 - novelty), 1 - _RIDGE), self.scores[1:]) - lead
@@ -96,7 +122,7 @@ class Traces:
         root = np.linalg.cholesky(self.gram + np.float32(_RIDGE) * identity)
         errors = np.diag(root)[:, None] * np.tril(np.linalg.inv(root))
         novelty = np.diag(root) ** 2 - _RIDGE * np.vecdot(errors, errors)
-        return (identity - errors)[1:], np.clip(novelty[1:], 0, 1).astype(np.float64)
+        return np.asarray(identity - errors, np.float32)[1:], np.clip(novelty[1:], 0, 1).astype(np.float64)
 
 
 def _standing(values: Singles, scores: Singles) -> Singles:
@@ -104,8 +130,8 @@ def _standing(values: Singles, scores: Singles) -> Singles:
     count = np.arange(1, len(scores), dtype=np.float32)[:, None]
     mean = np.cumsum(scores[:-1], axis=0) / count
     variance = np.maximum(np.cumsum(scores[:-1] ** 2, axis=0) / count - mean**2, 0)
-    return np.asarray(np.tanh((values - mean) / (np.sqrt(variance) + 0.02)).sum(axis=0))
+    return np.asarray(np.tanh((values - mean) / (np.sqrt(variance) + 2 * _LEAST_DISTANCE)).sum(axis=0))
 
 
 def _standard(values: Singles) -> Floats:
-    return np.asarray((values - values[1:].mean()) / (values[1:].std() + 1e-3), np.float64)
+    return np.asarray((values - values[1:].mean()) / (values[1:].std() + _LEAST_VARIANCE), np.float64)
