@@ -6,7 +6,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint bench lock
 
-run: .venv/has-parquet
+run: .venv/has-core
 	$(BIN)/trial-ledger serve
 
 test: .venv/has-dev
@@ -30,5 +30,5 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet uv
 
 .venv/has-%: pyproject.toml requirements.lock | $(BIN)/uv
-	$(INSTALL) --editable '.[$*]'
+	$(INSTALL) --editable '.$(filter-out [core],[$*])'
 	touch $@

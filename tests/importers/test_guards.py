@@ -1,8 +1,6 @@
 """Limits, damaged files and fuzzing: only a LedgerError may come out."""
 
 import io
-import subprocess
-import sys
 import zipfile
 from contextlib import suppress
 
@@ -83,16 +81,6 @@ def test_a_dtd_is_refused():
         rewritten(
             saved(RETURNS, "excel"), lambda part: part.replace(b"<worksheet", dtd.encode() + b"<worksheet")
         )
-    )
-
-
-def test_parquet_without_pyarrow_says_what_to_install():
-    script = (
-        "import sys, trial_ledger.importers as i; sys.modules['pyarrow'] = None; i.read_trials(b'PAR1', '')"
-    )
-    assert (
-        "pip install pyarrow"
-        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     )
 
 

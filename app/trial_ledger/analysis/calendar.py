@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from trial_ledger.errors import InvalidInput
 
 DAY = 86_400_000_000
+FURTHEST_EAST = 14 * DAY // 24
 YEAR_DAYS = 365.25
 SESSIONS_A_YEAR = {5: 252.0, 6: 313.0, 7: 365.0}
 LONG_PERIODS_A_YEAR = (52.0, 26.0, 12.0, 4.0, 2.0, 1.0)
@@ -28,7 +29,7 @@ def infer_periods_per_year(microseconds: NDArray[np.int64]) -> float:
     # A hole in the data says nothing of its frequency.
     observed = YEAR_DAYS / float(gaps[gaps <= 20 * typical].mean())
     if (gaps.min() < 1.25 and (typical < 1.25 or len(gaps) < 10)) or (len(gaps) == 1 and typical < 4.25):
-        nominal = _sessions_a_year(microseconds // DAY)
+        nominal = _sessions_a_year(on_local_dates(microseconds))
         return nominal if len(gaps) < 30 or observed > REGULAR_DENSITY * nominal else _rounded(observed)
     for nominal in LONG_PERIODS_A_YEAR:
         if abs(YEAR_DAYS / typical / nominal - 1) < 0.15 and observed > REGULAR_DENSITY * nominal:
@@ -36,11 +37,27 @@ def infer_periods_per_year(microseconds: NDArray[np.int64]) -> float:
     return _rounded(observed)
 
 
-def _sessions_a_year(days: NDArray[np.int64]) -> float:
-    counts = np.bincount((days + 3) % 7, minlength=7)  # Monday is 0
-    if days[-1] - days[0] < 7:
+def weekdays(microseconds: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Monday is 0."""
+    return (microseconds // DAY + 3) % 7
+
+
+def on_local_dates(microseconds: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The times of daily bars, moved on if need be so that each falls on its own date in UTC.
+
+    Monday's midnight in Tokyo, or in a London summer, is late on Sunday in UTC.
+    """
+    days = weekdays(microseconds)
+    late_sundays = (days == 6) & (microseconds % DAY >= DAY - FURTHEST_EAST)
+    shifted = late_sundays.mean() > 0.05 and not (days == 5).any()
+    return microseconds + FURTHEST_EAST if shifted else microseconds
+
+
+def _sessions_a_year(microseconds: NDArray[np.int64]) -> float:
+    counts = np.bincount(weekdays(microseconds), minlength=7)
+    if microseconds[-1] // DAY - microseconds[0] // DAY < 7:
         return SESSIONS_A_YEAR[7 if counts[5] else 5]
-    # Counted, not named: midnight in Tokyo is Sunday to Thursday in UTC.
+    # Counted, not named: some markets trade from Sunday to Thursday.
     return SESSIONS_A_YEAR[max(5, int((counts > 0.3 * counts.max()).sum()))]
 
 

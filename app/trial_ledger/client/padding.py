@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from trial_ledger.analysis.calendar import DAY, on_local_dates
 from trial_ledger.client.segments import Trial
 from trial_ledger.client.series import Floats, Times
 from trial_ledger.errors import InvalidInput
 
-DAY = 86_400_000_000
 # A step this many times the usual one is a hole in the data, not a weekend.
 HOLE = 5
 NO_TIMES = np.empty(0, "datetime64[us]")
@@ -120,17 +120,10 @@ def _align(returns: Floats, own_times: Times, times: Times, whole_steps: bool) -
     ends = times[order].view(np.int64)
     step, own_step = np.median(np.diff(ends)), np.median(np.diff(own))
     if min(step, own_step) > 0.9 * DAY:
-        own, ends = _days(own), _days(ends)
+        own, ends = (on_local_dates(each) // DAY * DAY for each in (own, ends))
     starts = np.append(ends[0], ends[:-1])
     unknown = (starts == ends) | ((ends - starts > HOLE * step) & (not whole_steps))
     starts[unknown] = ends[unknown] - (int(step) if own_step < 0.75 * step else 1)
     aligned = np.empty(len(ends))
     aligned[order] = _compound(returns, *(np.searchsorted(own, edge, "right") for edge in (starts, ends)))
     return aligned
-
-
-def _days(times: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The dates of daily bars, whether they are stamped at the close or at midnight in some time zone."""
-    # Midnight east of Greenwich is the day before in UTC, which shows as Sundays in place of Fridays.
-    weekdays = np.bincount((times // DAY + 3) % 7, minlength=7)
-    return (times + (14 * DAY // 24 if weekdays[6] > 2 * weekdays[4] else 0)) // DAY * DAY

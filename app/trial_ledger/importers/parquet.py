@@ -6,18 +6,14 @@ import re
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from trial_ledger import limits
 from trial_ledger.errors import InvalidInput, LedgerError
 from trial_ledger.importers.grid import Cells, as_text, require_size, require_unpacked_size
 from trial_ledger.importers.table import Column, Table, labelled
 from trial_ledger.schemas.files import ReadOptions
-
-try:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-except ImportError:
-    raise InvalidInput("Reading Parquet needs pyarrow. Install it with: pip install pyarrow") from None
 
 _PERIOD = re.compile(r"period\[([DWMQY])(?:-\w+)?\]")
 

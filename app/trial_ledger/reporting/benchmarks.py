@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from trial_ledger.analysis.calendar import DAY, YEAR_DAYS
+from trial_ledger.analysis.calendar import DAY, YEAR_DAYS, on_local_dates, weekdays
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.chain.entries import Entry, SeriesReader, series_of
 from trial_ledger.reporting.grid import Microseconds, calendar_periods
@@ -104,7 +104,7 @@ class _Periods:
         starts = ends - np.where(lengths > max(10 * spacing, 7 * DAY), spacing, lengths)
         if spacing > 27 * DAY and (calendar_periods(ends[:2], 12) == ends[:2]).all():
             starts[0] = calendar_periods(ends[:1] - spacing - 14 * DAY, 12)[0]
-        return cls(starts, ends, spacing, bool((_weekdays(ends) == 5).any()))
+        return cls(starts, ends, spacing, bool((weekdays(ends) == 5).any()))
 
     def holding(self, moments: Microseconds) -> Indices:
         return np.minimum(np.searchsorted(self.ends, moments), len(self.ends) - 1)
@@ -117,10 +117,7 @@ def _period_ends(stamps: Microseconds, beside_its_like: bool) -> Microseconds:
     rate = YEAR_DAYS * DAY / _spacing(stamps)
     if rate > 370:
         return stamps
-    # Monday's midnight in Tokyo, or in a London summer, is late on Sunday in UTC.
-    weekdays = _weekdays(stamps)
-    if ((weekdays == 6) & (stamps % DAY >= DAY // 2)).mean() > 0.05 and not (weekdays == 5).any():
-        stamps = stamps + DAY // 2
+    stamps = on_local_dates(stamps)
     months = calendar_periods(stamps, 12)
     names_month = (calendar_periods(stamps - DAY, 12) != months) | (months - stamps < 5 * DAY)
     whole = beside_its_like or (11 < rate < 13 and names_month.all())
@@ -134,8 +131,3 @@ def _spacing(stamps: Microseconds) -> int:
 
 def _alike(spacing: int, other: int) -> bool:
     return max(spacing, other) < _ALIKE * min(spacing, other)
-
-
-def _weekdays(stamps: Microseconds) -> Microseconds:
-    """Monday is 0."""
-    return (stamps // DAY + 3) % 7

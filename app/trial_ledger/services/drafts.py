@@ -80,10 +80,12 @@ class Draft:
     """What it adds to the project's count, unless it is a re-run."""
     family_trials: int = 0
 
-    def attach(self, key: str, values: NDArray[np.float64]) -> None:
+    def attach(self, key: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Gives a view of the bytes that are kept, so that a batch holds each series once."""
         data = values.tobytes()
         self.entry[key] = name = digest(data)
         self.series[name] = data
+        return np.frombuffer(data)
 
     def attach_calendar(self, calendar: Calendar) -> None:
         self.entry.update(timestamps=calendar.digest, start=calendar.start, end=calendar.end)

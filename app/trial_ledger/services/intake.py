@@ -86,13 +86,13 @@ def _take_series(
         if benchmark is not None and not isinstance(order, slice):
             raise InvalidInput("benchmark: With an equity curve, send the periods oldest first.")
     require_length("benchmark", benchmark, len(returns), "returns")
-    draft.attach("returns", returns)
+    returns = draft.attach("returns", returns)
     if calendar:
         draft.attach_calendar(calendar)
     if benchmark is not None:
         benchmark = benchmark[order] + 0.0
         require_fractions("benchmark", benchmark)
-        draft.attach("benchmark", benchmark)
+        benchmark = draft.attach("benchmark", benchmark)
     _settle_frequency(trial, entry, len(returns), calendar)
     if trial.risk_free_rate is not None and "periods_per_year" in entry:
         return returns, trial.risk_free_rate / float(entry["periods_per_year"])
