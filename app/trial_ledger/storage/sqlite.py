@@ -16,6 +16,9 @@ from trial_ledger.locks import locked
 from trial_ledger.settings import private_folder
 from trial_ledger.storage.dialect import LOCK_WAIT_SECONDS, Dialect
 
+BATCH_FROM_ROWS = 100
+SHORT_LOG_PAGES, LONG_LOG_PAGES = 1_000, 16_000
+
 
 class SQLite(Dialect):
     faults = (sqlite3.OperationalError, OSError)
@@ -67,6 +70,10 @@ class SQLite(Dialect):
             yield
 
     def insert(self, connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
+        # Batches rewrite the same index pages, which a long log copies back once. Lone rows do better with
+        # a short one, since a log that is written over again syncs faster than one that grows.
+        pages = LONG_LOG_PAGES if len(rows) >= BATCH_FROM_ROWS else SHORT_LOG_PAGES
+        connection.connection.execute(f"PRAGMA wal_autocheckpoint = {pages}")
         marks = ", ".join("?" * len(table.columns))
         connection.connection.executemany(f"INSERT INTO {table.name} VALUES ({marks})", rows)
 
