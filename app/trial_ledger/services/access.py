@@ -30,15 +30,15 @@ class Caller:
     projects: frozenset[str] | None
     """None reaches every project."""
 
-    def may(self, role: Role, project: str | None = None) -> bool:
-        """Without a project, whether the role is enough."""
-        reaches = self.projects is None or project is None or project in self.projects
+    def may(self, role: Role, project: str) -> bool:
+        reaches = self.projects is None or project in self.projects
         return reaches and ROLES.index(self.role) >= ROLES.index(role)
 
-    def require(self, role: Role, project: str | None = None) -> None:
+    def require(self, role: Role, project: str) -> None:
         if not self.may(role, project):
-            where = f" on project {project!r}" if project else ""
-            raise Forbidden(f"The token {self.name!r} lacks the {role} role{where}. Ask an admin for one.")
+            raise Forbidden(
+                f"The token {self.name!r} lacks the {role} role on project {project!r}. Ask an admin for one."
+            )
 
 
 OWNER = Caller(None, "admin", None)

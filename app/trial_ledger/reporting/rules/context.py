@@ -13,7 +13,6 @@ from trial_ledger.reporting.family import Family
 from trial_ledger.reporting.trials import Indices
 from trial_ledger.schemas.rules import Details, RuleCheck, Status
 
-LEVEL = 0.05
 SHOWN = 20
 TITLES = {
     1: "Model universes, not single securities",

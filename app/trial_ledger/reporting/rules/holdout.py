@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from trial_ledger.analysis.rules.samples import FEWEST_PERIODS, Sample
+from trial_ledger.analysis.skill.test import LEVEL
 from trial_ledger.reporting.family import Family
 from trial_ledger.reporting.returns import measure
-from trial_ledger.reporting.rules.context import LEVEL, Context, chance, counted, moment
+from trial_ledger.reporting.rules.context import Context, chance, counted, moment
 from trial_ledger.reporting.rules.plans import Scope
 from trial_ledger.reporting.trials import Indices, Times, codes
 from trial_ledger.schemas.rules import Holdout
@@ -52,7 +53,10 @@ def holdout(family: Family, context: Context, looks: Looks) -> Holdout:
             "When the research is over, log one trial that does."
         ]
     elif trial is None:
-        sentences.append("None is a complete trial with returns, so it has no figure. Log one.")
+        sentences.append(
+            "It has no figure: that takes a trial that can be judged, and a look by a complete one that "
+            "still stands here. Log one."
+        )
     else:
         sentences += _measure(found, family, context, trial)
     if looks.unplaced:

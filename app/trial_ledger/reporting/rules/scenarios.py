@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from trial_ledger.analysis.scenarios import permutation_p_value
+from trial_ledger.analysis.skill.test import LEVEL
 from trial_ledger.chain.entries import Entry
 from trial_ledger.reporting.family import Family
-from trial_ledger.reporting.rules.context import LEVEL, SHOWN, chance, check, counted, of_kind
+from trial_ledger.reporting.rules.context import SHOWN, chance, check, counted, of_kind
 from trial_ledger.schemas.rules import RuleCheck, Simulated
 from trial_ledger.schemas.scenarios import ScenarioRun
 
