@@ -80,3 +80,8 @@ def test_identical_flat_and_empty_columns_all_count(series):
 def test_bad_input_is_explained(matrix, options, cause):
     with pytest.raises(InvalidInput, match=cause):
         analyze(matrix, **options)
+
+
+def test_a_table_can_not_show_that_every_backtest_was_recorded():
+    family = analyze(np.random.default_rng(0).normal(0, 0.01, (100, 5)), periods_per_year=252)
+    assert (family.rules[3].number, family.rules[3].status) == (4, "unknown")

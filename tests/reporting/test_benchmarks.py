@@ -102,6 +102,14 @@ def test_a_trials_own_benchmark_or_rate_comes_first():
     assert [each.benchmark for each in families[:2]] == ["a risk-free rate of 5%", "a risk-free rate of 0%"]
 
 
+def test_a_trials_own_rate_does_not_spare_it_the_projects_series():
+    chain, returns = Chain(), MARKET + noise(782, 1)[:, 0]
+    chain.trial(returns.to_numpy(), timestamps=stamps(returns), risk_free_rate=0.04)
+    chain.add("benchmark", name="Index", returns=MARKET.to_numpy(), timestamps=stamps(MARKET))
+    family = chain.family()
+    assert (family.benchmark, family.best.sharpe) == ("Index", pytest.approx(sharpe(returns - MARKET)))
+
+
 def test_holding_the_benchmark_is_constant_and_cannot_win():
     family = judged(MARKET, MARKET)
     assert (family.statuses["constant"], family.best) == (1, None)

@@ -18,7 +18,7 @@ def family_of(chain):
 
 
 def context_of(chain):
-    return Context(gather(chain.entries), {}, chain.read)
+    return Context(gather(chain.entries), {}, chain.read, chained=True)
 
 
 def chain_of(matrix, **keys):

@@ -1,5 +1,6 @@
 """A project's benchmark, brought onto the periods of a trial."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from trial_ledger.analysis.calendar import DAY, YEAR_DAYS, on_local_dates, weekd
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.chain.entries import Entry, SeriesReader, series_of
 from trial_ledger.reporting.grid import Microseconds, calendar_periods
-from trial_ledger.reporting.trials import Indices, Mask
+from trial_ledger.reporting.trials import Indices, Mask, Trials, given
 from trial_ledger.schemas.values import LARGEST_RETURN
 
 LEAST_COVER = 0.9
@@ -80,6 +81,17 @@ class Benchmark:
             )
             growth = wealth[last] - wealth[first]
         return np.where(covered, np.expm1(np.minimum(growth, np.log(LARGEST_RETURN))), np.nan)
+
+
+def applying(benchmarks: Mapping[str | None, Benchmark], trials: Trials) -> Mask:
+    """The trials that must beat their project's benchmark.
+
+    A trial's own benchmark comes first. Its own rate does so only before a rate: against a series it cancels.
+    """
+    owed = np.zeros(len(trials), np.bool_)
+    for project, benchmark in benchmarks.items():
+        owed |= (trials.project == project) & (np.isnan(trials.risk_free_rate) | (benchmark.rate is None))
+    return owed & ~given(trials.benchmark)
 
 
 def rate_name(rate: float) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trial_ledger.chain.entries import Entry, SeriesReader
-from trial_ledger.reporting.benchmarks import LEAST_COVER, Benchmark, rate_name
+from trial_ledger.reporting.benchmarks import LEAST_COVER, Benchmark, applying, rate_name
 from trial_ledger.reporting.evidence import Evidence, Tally
 from trial_ledger.reporting.returns import Aligned, Measured, measure
 from trial_ledger.reporting.trials import Indices, Mask, Trials, given
@@ -133,9 +133,9 @@ def _statuses(trials: Trials, moved: Mask, tally: Tally, hidden: int) -> dict[st
 def _benchmark_of(trials: Trials, trial: int, benchmarks: Mapping[str | None, Benchmark]) -> str | None:
     if trials.benchmark[trial]:
         return "the benchmark logged with it"
-    if not np.isnan(rate := trials.risk_free_rate[trial]):
-        return rate_name(rate)
-    return benchmarks[trials.project[trial]].name if trials.project[trial] in benchmarks else None
+    if applying(benchmarks, trials.take(np.array([trial])))[0]:
+        return benchmarks[trials.project[trial]].name
+    return None if np.isnan(rate := trials.risk_free_rate[trial]) else rate_name(rate)
 
 
 def _warnings(measured: Measured, eligible: Mask, project_benchmark: bool) -> list[str]:

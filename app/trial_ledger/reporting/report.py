@@ -18,6 +18,7 @@ from trial_ledger.reporting.family import MEASURING_REMEDY, Family, assemble
 from trial_ledger.reporting.figures import CLASSICAL, KSource, Reasons, TrialFigures, sharpe_source
 from trial_ledger.reporting.parameters import Landscape
 from trial_ledger.reporting.plots import Plots, plot
+from trial_ledger.reporting.rivals import RIVALS, rivals
 from trial_ledger.reporting.rules.checklist import checklist
 from trial_ledger.reporting.rules.context import Context
 from trial_ledger.reporting.trials import codes
@@ -87,7 +88,8 @@ def _build(
         project: Benchmark.read(entry, read_series) for project, entry in evidence.benchmarks.items()
     }
     family = partial(assemble, evidence, benchmarks=benchmarks, read_series=read_series, candidate=candidate)
-    section = partial(_section, context=Context(evidence, benchmarks, read_series), options=options)
+    context = Context(evidence, benchmarks, read_series, chained=head is not None)
+    section = partial(_section, context=context, options=options)
     listed = list(evidence.families) if options.family is None else [options.family]
     largest = sorted(listed, key=lambda each: -len(evidence.families[each].members))
     plotted = set(largest[:PLOTTED_FAMILIES] if illustrated else [])
@@ -117,7 +119,8 @@ def _build(
 def _section(
     family: Family, context: Context, options: ReportOptions, plotted: bool
 ) -> tuple[FamilyReport, Plots]:
-    judgement, reasons, subject = judge(_contest(family)), Reasons(), family.subject
+    outside = rivals(family, context.evidence)
+    judgement, reasons, subject = judge(_contest(family, outside)), Reasons(), family.subject
     landscape = None if subject is None else Landscape.around(family, subject)
     splits = reasons.attempt("pbo", lambda: comparisons.cross_validate(family))
     figures = _subject_figures(family, judgement, options, reasons)
@@ -135,7 +138,7 @@ def _section(
         verdict=verdict,
         sharpe_source=reasons.attempt("sharpe_source", lambda: sharpe_source(family)),
         benchmark=family.benchmark,
-        warnings=family.warnings,
+        warnings=family.warnings + ([RIVALS.format(outside)] if outside else []),
         target_sharpe=options.target_sharpe,
         min_backtest_years=min_backtest_length(family.count, options.target_sharpe) if family.count else None,
         markowitz=reasons.attempt("markowitz", lambda: comparisons.markowitz_figure(family)),
@@ -203,7 +206,7 @@ def _verdict(family: Family, verdict: Verdict) -> Verdict:
     )
 
 
-def _contest(family: Family) -> Contest:
+def _contest(family: Family, outside: int) -> Contest:
     trials, aligned = family.trials, family.aligned
     return Contest(
         sharpe=trials.sharpe,
@@ -218,7 +221,7 @@ def _contest(family: Family) -> Contest:
         returns=aligned.matrix if aligned else None,
         column=aligned.column if aligned else np.full(len(trials), -1),
         subject=family.subject,
-        declared=family.unlogged,
+        declared=family.unlogged + outside,
         budget=family.budget,
         benchmark=family.benchmark,
     )

@@ -11,7 +11,7 @@ from trial_ledger.analysis.blocks import Matrix
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.analysis.outcomes import summarise
 from trial_ledger.chain.entries import SeriesReader
-from trial_ledger.reporting.benchmarks import Benchmark
+from trial_ledger.reporting.benchmarks import Benchmark, applying
 from trial_ledger.reporting.grid import FREE_CELLS, Grid, Microseconds
 from trial_ledger.reporting.trials import Indices, Mask, Times, Trials, given
 
@@ -47,10 +47,8 @@ def measure(
     trials: Trials, benchmarks: Mapping[str | None, Benchmark], read_series: SeriesReader
 ) -> Measured:
     """Line up the trials' excess returns, a batch at a time, and measure them against project benchmarks."""
-    owed = np.zeros(len(trials), np.bool_)
+    owed = applying(benchmarks, trials)
     if benchmarks:
-        owed = np.fromiter(map(benchmarks.__contains__, trials.project), np.bool_, len(trials))
-        owed &= ~given(trials.benchmark) & np.isnan(trials.risk_free_rate)
         trials = replace(trials, **{name: getattr(trials, name).copy() for name in _REMEASURED})
     idle = (trials.status == "flat") | (trials.status == "constant")
     held = np.flatnonzero(given(trials.returns) & ~idle & (trials.observations >= 2) & (trials.years > 0))

@@ -12,6 +12,7 @@ from trial_ledger.chain.signing import Signer
 from trial_ledger.errors import NotFound, Unavailable
 from trial_ledger.render.page import report_page
 from trial_ledger.reporting.report import IllustratedReport, build_illustrated_report
+from trial_ledger.reporting.rivals import UNLABELLED
 from trial_ledger.reporting.rules.record import with_datasets
 from trial_ledger.schemas.report import Head, Report, ReportOptions
 from trial_ledger.services.access import Caller
@@ -20,6 +21,7 @@ from trial_ledger.services.keys import sign_report
 from trial_ledger.services.listing import require_head
 from trial_ledger.storage import reader
 from trial_ledger.storage.database import Database
+from trial_ledger.storage.datasets import unlabelled
 
 CACHED_REPORTS = 32
 # Large reports take turns, which bounds memory. Small ones have their own queue, so as not to wait on them.
@@ -122,10 +124,16 @@ class _Pool:
 
     def entries(self, projects: Iterable[str]) -> Iterator[Entry]:
         for project in projects:
-            ids = set()
+            ids, families = set(), set()
             for entry in self._on_dataset(project):
                 ids.add(entry["id"])
+                families.add(entry["family"])
                 yield self._noted(entry)
+            for family, count in unlabelled(self._database, project, self._last[project]).items():
+                if family in families and count:
+                    # No entry has an id with a line break.
+                    record = {"kind": UNLABELLED, "project": project, "id": f"\n{family}", "seq": 0}
+                    yield record | {"family": family, "count": count}
             for entry, _ in reader.records(self._database, project):
                 amends = entry["kind"] in ("withdrawal", "move") and entry["trial"] in ids
                 if entry["seq"] <= self._last[project] and (amends or entry["kind"] == "benchmark"):

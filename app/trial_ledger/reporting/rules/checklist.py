@@ -27,7 +27,7 @@ def checklist(family: Family, context: Context, verdict: Verdict, reasons: Reaso
         universes(family, context, verdict.luck_sharpe),
         bagging(family),
         plan(family, context, covering, kept),
-        record(family),
+        record(family, context),
         scenarios(family),
         influence(family, verdict.chasing_p_value, looks),
     ]

@@ -29,6 +29,7 @@ class Context:
     evidence: Evidence
     benchmarks: Mapping[str | None, Benchmark]
     read_series: SeriesReader
+    chained: bool  # whether the trials are those of a ledger, and not of a table that someone put together
 
     def spent(self, family: str | None) -> int:
         """Trials that count in a family, or in the project for None."""

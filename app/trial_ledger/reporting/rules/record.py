@@ -4,14 +4,14 @@ from collections import Counter
 from functools import partial
 
 from trial_ledger.reporting.family import Family
-from trial_ledger.reporting.rules.context import SHOWN, check, counted, of_kind
+from trial_ledger.reporting.rules.context import SHOWN, Context, check, counted, of_kind
 from trial_ledger.schemas.report import FamilyReport, Report
 from trial_ledger.schemas.rules import DatasetCount, Recorded, RuleCheck
 
 _check = partial(check, 4)
 
 
-def record(family: Family) -> RuleCheck:
+def record(family: Family, context: Context) -> RuleCheck:
     labels = Counter(family.trials.dataset.tolist())
     for declaration in of_kind(family.entries, "declaration"):
         labels[declaration.get("dataset")] += declaration["count"]
@@ -22,6 +22,9 @@ def record(family: Family) -> RuleCheck:
         unlabelled=unlabelled,
         datasets=[label for label, _ in labels.most_common(SHOWN)],
     )
+    if not context.chained and not details.declared:
+        evidence = f"A table of {counted(details.logged, 'trial')} can't show how many others were run."
+        return _check("unknown", evidence, "Log trials to a ledger as they run, failed ones too.", details)
     return _judge(details, {})
 
 

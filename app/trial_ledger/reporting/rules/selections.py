@@ -11,7 +11,7 @@ from trial_ledger.analysis.domains import Floats, require
 from trial_ledger.analysis.rules.samples import FEWEST_PERIODS, Sample
 from trial_ledger.chain.entries import Entry, series_of
 from trial_ledger.errors import InvalidInput
-from trial_ledger.reporting.benchmarks import Benchmark
+from trial_ledger.reporting.benchmarks import Benchmark, applying
 from trial_ledger.reporting.family import Family
 from trial_ledger.reporting.grid import Microseconds
 from trial_ledger.reporting.returns import measure
@@ -110,16 +110,15 @@ def _bar(family: Family, context: Context, selection: Entry, trial: int, live: _
     trials = family.trials
     if trials.benchmark[trial]:
         return live.benchmark
-    if not np.isnan(rate := float(trials.risk_free_rate[trial])):
-        return rate / live.periods_per_year
+    own_rate = float(np.nan_to_num(trials.risk_free_rate[trial])) / live.periods_per_year
     entries = of_kind(family.entries, "benchmark")
     then = next((each for each in reversed(entries) if each["seq"] < selection["seq"]), None)
     if then is None:
-        return 0.0
+        return own_rate
     benchmark = Benchmark.read(then, context.read_series)
-    alone = measure(trials.take(np.array([trial])), {trials.project[trial]: benchmark}, context.read_series)
-    if alone.unmeasured[0]:
-        return 0.0
+    alone, benchmarks = trials.take(np.array([trial])), {trials.project[trial]: benchmark}
+    if not applying(benchmarks, alone)[0] or measure(alone, benchmarks, context.read_series).unmeasured[0]:
+        return own_rate
     if benchmark.rate is not None:
         return benchmark.rate / live.periods_per_year
     # A series is brought up to date by sending it again under its name.
