@@ -109,7 +109,7 @@ def capped(tmp_path_factory):
     require(hasattr(resource, "prlimit"), "Needs Linux's prlimit")
     url = f"sqlite:///{tmp_path_factory.mktemp('capped') / 'ledger.db'}"
     with (
-        Server(url, env={"OPENBLAS_NUM_THREADS": "1"}) as server,
+        Server(url) as server,
         httpx.Client(base_url=server.url, timeout=120) as http,
     ):
         resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))

@@ -4,6 +4,7 @@ import binascii
 import gc
 from base64 import b64decode
 from collections.abc import Collection
+from functools import lru_cache
 from ipaddress import ip_address
 
 from anyio import to_thread
@@ -27,6 +28,7 @@ TOO_LARGE = (
 )
 
 
+@lru_cache(maxsize=16)
 def is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback

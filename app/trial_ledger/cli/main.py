@@ -1,7 +1,9 @@
 """The trial-ledger command. Each command imports what it needs when it runs, so that all start quickly."""
 
 import codecs
+import gc
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -64,6 +66,8 @@ def _plainer(error: UnicodeError) -> tuple[str, int]:
 
 
 def main() -> None:
+    # Reports use one thread anyway, and starting the others takes a tenth of a short command.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A pipe on Windows, or an ASCII locale, can't take every letter of a report.
     if isinstance(sys.stdout, io.TextIOWrapper):
         codecs.register_error("plainer", _plainer)
@@ -78,3 +82,5 @@ def main() -> None:
         text = "".join(mark if mark.isprintable() or mark == "\n" else "?" for mark in str(cause))
         print(f"Error: {text}", file=sys.stderr)
         sys.exit(REFUSED)
+    finally:
+        gc.freeze()  # spares the collections at exit

@@ -1,7 +1,7 @@
 """Field types that requests share: labels, times, series and parameters."""
 
 import math
-from array import array
+import struct
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Annotated, Any
@@ -74,10 +74,11 @@ def _numbers(value: Any, largest: float) -> NDArray[np.float64]:
         numbers = value.astype("<f8", copy=False)
     else:
         try:
-            if bool in map(type, value):
+            numbers = np.frombuffer(struct.pack(f"<{len(value)}d", *value))
+            # True and False come out as 1 and 0.
+            if (np.abs(numbers - 0.5) == 0.5).any() and bool in map(type, value):
                 raise TypeError
-            numbers = np.frombuffer(array("d", value))
-        except (TypeError, OverflowError):
+        except (TypeError, OverflowError, struct.error):
             raise ValueError(
                 "Every item must be a number, not null, text or a list. Leave out the periods that have none."
             ) from None

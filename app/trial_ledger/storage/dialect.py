@@ -1,7 +1,7 @@
 """What SQLite and Postgres do differently."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Engine, Table
 from sqlalchemy.sql.selectable import TableValuedAlias
 
 LOCK_WAIT_SECONDS = 10
+Rows = Sequence[Sequence[Any]]
 
 
 class Dialect(ABC):
@@ -21,8 +22,8 @@ class Dialect(ABC):
         """A durable transaction that no other one with the same `lock` overlaps."""
 
     @abstractmethod
-    def insert(self, connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
-        """Add whole rows, in the order of the table's columns."""
+    def insert(self, connection: Connection, rows: Mapping[Table, Rows]) -> None:
+        """Add at least one whole row, with its values in the order of its table's columns."""
 
     @abstractmethod
     def blobs(self, connection: Connection, addresses: Collection[str]) -> list[tuple[str, bytes]]:

@@ -1,9 +1,10 @@
 """Postgres: one advisory lock a project, so that replicas can share a database."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from hashlib import blake2b
-from typing import Any
+from typing import Any, cast
 
 import psycopg
 from sqlalchemy import (
@@ -21,7 +22,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.sql.selectable import TableValuedAlias
 
-from trial_ledger.storage.dialect import LOCK_WAIT_SECONDS, Dialect
+from trial_ledger.storage.dialect import LOCK_WAIT_SECONDS, Dialect, Rows
 
 CONNECTIONS = 20
 COPY_FROM_ROWS = 8
@@ -66,25 +67,26 @@ class Postgres(Dialect):
     def transaction(self, connection: Connection, lock: str) -> Iterator[None]:
         key = int.from_bytes(blake2b(lock.encode(), digest_size=8).digest(), signed=True)
         with connection.begin():
-            connection.exec_driver_sql(f"BEGIN; SELECT pg_advisory_xact_lock('{key}')")
+            # Planning a writer's look-ups anew for each trial would take longer than running them.
+            begin = "BEGIN; SET LOCAL plan_cache_mode = force_generic_plan"
+            _driver(connection).execute(f"{begin}; SELECT pg_advisory_xact_lock('{key}')", prepare=False)
             yield
 
-    def insert(self, connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
-        with _cursor(connection) as cursor:
-            if len(rows) < COPY_FROM_ROWS:
-                marks = ", ".join(["%b"] * len(table.columns))
-                for row in rows:
-                    cursor.execute(f"INSERT INTO {table.name} VALUES ({marks})", row)
-                return
-            with cursor.copy(f"COPY {table.name} FROM STDIN (FORMAT BINARY)") as copy:
+    def insert(self, connection: Connection, rows: Mapping[Table, Rows]) -> None:
+        each = [(table, row) for table in rows for row in rows[table]]
+        if len(each) < COPY_FROM_ROWS:
+            statement = _inserts(tuple(table for table, _ in each))
+            _driver(connection).execute(statement, [value for _, row in each for value in row])
+            return
+        for table in rows:
+            with _driver(connection).cursor().copy(f"COPY {table.name} FROM STDIN (FORMAT BINARY)") as copy:
                 copy.set_types([COPY_TYPES[column.type.python_type] for column in table.columns])
-                for row in rows:
+                for row in rows[table]:
                     copy.write_row(row)
 
     def blobs(self, connection: Connection, addresses: Collection[str]) -> list[tuple[str, bytes]]:
         query = "SELECT address, data FROM series WHERE address = ANY(%s)"
-        with _cursor(connection) as cursor:
-            return cursor.execute(query, [list(addresses)], binary=True).fetchall()
+        return _driver(connection).execute(query, [list(addresses)], binary=True).fetchall()
 
     def as_list(self, values: Collection[str] | Collection[int]) -> object:
         return list(values)
@@ -105,9 +107,18 @@ class Postgres(Dialect):
         self.engine.dispose()
 
 
-def _cursor(connection: Connection) -> psycopg.Cursor[Any]:
-    driver: Any = connection.connection.driver_connection
-    return psycopg.Cursor(driver)
+def _driver(connection: Connection) -> psycopg.Connection[Any]:
+    return cast("psycopg.Connection[Any]", connection.connection.driver_connection)
+
+
+@cache
+def _inserts(tables: tuple[Table, ...]) -> str:
+    """One statement, and so one round trip, that adds a row to each of these."""
+    parts = [
+        f"row_{number} AS (INSERT INTO {table.name} VALUES ({', '.join(['%b'] * len(table.columns))}))"
+        for number, table in enumerate(tables)
+    ]
+    return f"WITH {', '.join(parts)} SELECT"
 
 
 def _configure(connection: psycopg.Connection[Any], _record: object) -> None:

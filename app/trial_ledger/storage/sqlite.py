@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from sqlalchemy.sql.selectable import TableValuedAlias
 from trial_ledger.errors import InvalidInput
 from trial_ledger.locks import locked
 from trial_ledger.settings import private_folder
-from trial_ledger.storage.dialect import LOCK_WAIT_SECONDS, Dialect
+from trial_ledger.storage.dialect import LOCK_WAIT_SECONDS, Dialect, Rows
 
 BATCH_FROM_ROWS = 100
 SHORT_LOG_PAGES, LONG_LOG_PAGES = 1_000, 16_000
@@ -69,13 +69,14 @@ class SQLite(Dialect):
             connection.connection.execute("BEGIN IMMEDIATE")
             yield
 
-    def insert(self, connection: Connection, table: Table, rows: Sequence[Sequence[Any]]) -> None:
+    def insert(self, connection: Connection, rows: Mapping[Table, Rows]) -> None:
         # Batches rewrite the same index pages, which a long log copies back once. Lone rows do better with
         # a short one, since a log that is written over again syncs faster than one that grows.
-        pages = LONG_LOG_PAGES if len(rows) >= BATCH_FROM_ROWS else SHORT_LOG_PAGES
+        pages = LONG_LOG_PAGES if max(map(len, rows.values())) >= BATCH_FROM_ROWS else SHORT_LOG_PAGES
         connection.connection.execute(f"PRAGMA wal_autocheckpoint = {pages}")
-        marks = ", ".join("?" * len(table.columns))
-        connection.connection.executemany(f"INSERT INTO {table.name} VALUES ({marks})", rows)
+        for table in rows:
+            marks = ", ".join("?" * len(table.columns))
+            connection.connection.executemany(f"INSERT INTO {table.name} VALUES ({marks})", rows[table])
 
     def blobs(self, connection: Connection, addresses: Collection[str]) -> list[tuple[str, bytes]]:
         query = "SELECT address, data FROM series WHERE address IN (SELECT value FROM json_each(?))"

@@ -67,11 +67,9 @@ class Writer:
 
     def append(self, rows: Sequence[Sequence[Any]], new_series: Mapping[str, bytes]) -> None:
         """Add rows made by `rows.row_of`, and series that the project does not hold yet."""
-        if new_series:
-            named = [(address(self.project, digest), data) for digest, data in new_series.items()]
-            self._dialect.insert(self._connection, series, named)
-        if rows:
-            self._dialect.insert(self._connection, entries, rows)
+        named = [(address(self.project, digest), data) for digest, data in new_series.items()]
+        if rows or named:
+            self._dialect.insert(self._connection, {series: named, entries: rows})
 
 
 @contextmanager
