@@ -1,5 +1,7 @@
 """When two entries are the same: a retry of one request, or a re-run of one backtest."""
 
+import os
+import time
 from hashlib import blake2b
 
 import orjson
@@ -15,6 +17,11 @@ BACKTEST = (
     *("family", "name", "params", "dataset", "universe", "status", "observations", "periods_per_year"),
     *("returns", "timestamps", "benchmark", "risk_free_rate"),
 )
+
+
+def new_id() -> str:
+    """Random, but rising with time, which keeps the index of ids quick to add to."""
+    return f"{time.time_ns() // 1000:014x}{os.urandom(8).hex()}"
 
 
 def content(entry: Entry) -> Entry:

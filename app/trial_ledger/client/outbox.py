@@ -1,7 +1,6 @@
 """What one process holds for one project: its spool, and a thread that sends in the background."""
 
 import atexit
-import itertools
 import os
 import sys
 import threading
@@ -12,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from trial_ledger.chain.identity import new_id
 from trial_ledger.client import fields, receipts, refusals
 from trial_ledger.client.delivery import BATCH_BYTES, BATCH_TRIALS, Courier, Delivery, log
 from trial_ledger.client.destination import Destination
@@ -28,13 +28,7 @@ BACKGROUND_PATIENCE, EXIT_PATIENCE = 0.0, 3.0
 Address = tuple[Path, Destination, str]
 _outboxes: "weakref.WeakValueDictionary[Address, Outbox]" = weakref.WeakValueDictionary()
 _due_at_exit: set[Address] = set()
-_process, _serial = os.urandom(6).hex(), itertools.count()
 _worker_exit_hook: object = None
-
-
-def new_id() -> str:
-    """Rises with time, which keeps the ledger's index of ids quick to add to."""
-    return f"{time.time_ns() // 1000:014x}{_process}{next(_serial):04x}"
 
 
 def outbox_for(home: Path, destination: Destination, project: str) -> "Outbox":
@@ -173,8 +167,8 @@ def _deliver_at_exit() -> None:
 
 
 def _after_fork() -> None:
-    global _process, _worker_exit_hook
-    _process, _worker_exit_hook = os.urandom(6).hex(), None
+    global _worker_exit_hook
+    _worker_exit_hook = None
     _due_at_exit.clear()
     for outbox in _outboxes.values():
         outbox.start_afresh()

@@ -1,7 +1,5 @@
 """The counting rules: gives drafts their place in a chain, and tells retries and re-runs from new trials."""
 
-import os
-import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -17,11 +15,6 @@ class Placed(NamedTuple):
     body: bytes | None
     """None for a retry, whose entry is in the chain already."""
     fingerprint: int | None = None
-
-
-def new_id() -> str:
-    """Random, but rising with time, which keeps the index of ids quick to add to."""
-    return f"{time.time_ns() // 1000:014x}{os.urandom(8).hex()}"
 
 
 class Tally:
@@ -51,7 +44,7 @@ class Tally:
         """Make the draft the next entry. `backtest` is its `identity.backtest`."""
         entry = draft.entry
         if "id" not in entry:
-            entry["id"] = new_id()
+            entry["id"] = identity.new_id()
         elif earlier := self._by_id.get(entry["id"]):
             _require_same(earlier.entry, entry)
             return earlier
