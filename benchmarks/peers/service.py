@@ -15,6 +15,8 @@ from tests.support import Server
 from trial_ledger import wire
 
 DAY_TEXTS = DATES.astype("M8[D]").astype(str).tolist()
+# Two runs of the same work differ by this much.
+AS_FAST = 0.9
 JSON = {"content-type": "application/json"}
 
 
@@ -98,7 +100,8 @@ def growth():
                 ("Batches", post_batches, 2000),
             ):
                 laps = [partial(_time_each, post, http, count) for http in (large, empty)]
-                yield Result(f"{work} after a million, {kind}", "empty", *race(*laps, rounds=9), 1, "trials")
+                times = race(*laps, rounds=9)
+                yield Result(f"{work} after a million, {kind}", "empty", *times, AS_FAST, "trials")
 
 
 def _time_each(post, http, count):

@@ -2,10 +2,13 @@
 
 import argparse
 import sys
+from concurrent.futures import Executor, ProcessPoolExecutor
+from functools import partial
 
 from benchmarks.verdict import goals
 from benchmarks.verdict.measure import Row, measure, spa_rates, trap_outcomes, watching_rate
 from benchmarks.verdict.scenarios import CORE, GROUPS, SCENARIOS, SLOW, TRAPS, WATCHED
+from trial_ledger.analysis.threads import one_thread
 
 SETS = {"core": CORE, "traps": TRAPS, "watching": ["watching"]}
 
@@ -26,51 +29,55 @@ def main() -> None:
     names = {name for each in options.names or [*SETS, *SCENARIOS] for name in SETS.get(each, [each])}
 
     rows = {}
-    for title, group in GROUPS.items():
-        if chosen := [name for name in group if name in names]:
-            rows |= print_group(title, chosen, options)
-    checks = goals.check(rows) if rows else []
-    if chosen := [name for name in TRAPS if name in names]:
-        checks.append(print_traps(chosen, options.histories // 2, options.seed))
-    if "watching" in names:
-        checks.append(print_watching(options.histories // 4, options.seed))
+    with one_thread(), ProcessPoolExecutor() as pool:
+        for title, group in GROUPS.items():
+            if chosen := [name for name in group if name in names]:
+                rows |= print_group(pool, title, chosen, options)
+        checks = goals.check(rows) if rows else []
+        if chosen := [name for name in TRAPS if name in names]:
+            checks.append(print_traps(pool, chosen, options.histories // 2, options.seed))
+        if "watching" in names:
+            checks.append(print_watching(pool, options.histories // 4, options.seed))
     print_head("Goals", "Goal", "Measured", "Met")
     for goal in checks:
         print_row(goal.name, goal.measured, "yes" if goal.met else "no")
     sys.exit(not all(goal.met for goal in checks))
 
 
-def print_group(title: str, names: list[str], options: argparse.Namespace) -> dict[str, Row]:
+def print_group(pool: Executor, title: str, names: list[str], options: argparse.Namespace) -> dict[str, Row]:
     with_spa = options.spa and names[0] in CORE
     peers = ["Deflated Sharpe", *(["SPA"] if with_spa else [])]
     print_head(title, "Search", *peers, "Verdict", "Ceiling", "Interval covers")
+    counts = [options.histories // (1 if name in CORE else 10 if name in SLOW else 2) for name in names]
+    found = pool.map(partial(measure, seed=options.seed), names, counts)
+    spas = pool.map(partial(spa_rates, count=options.spa, seed=options.seed), names if with_spa else [])
     rows = {}
-    for name in names:
-        count = options.histories // (1 if name in CORE else 10 if name in SLOW else 2)
-        row = rows[name] = measure(name, count, options.seed)
-        spa = [str(spa_rates(name, options.spa, options.seed))] if with_spa else []
-        label = f"`{name}`" + (f" ({count})" if name in SLOW else "")
+    for name, row in zip(names, found, strict=True):
+        rows[name], spa = row, [str(next(spas))] if with_spa else []
+        label = f"`{name}`" + (f" ({row.histories})" if name in SLOW else "")
         rates = str(row.deflated), *spa, str(row.verdict)
         print_row(label, *rates, f"{row.ceiling:.0%}", f"{row.covered:.1%}")
     return rows
 
 
-def print_traps(names: list[str], count: int, seed: int) -> goals.Goal:
+def print_traps(pool: Executor, names: list[str], count: int, seed: int) -> goals.Goal:
     print_head("Traps", "No skill", "`beats_luck`", "`cannot_tell`")
     alarms = {}
-    for name in names:
-        found = trap_outcomes(name, count, seed)
+    for name, found in zip(
+        names, pool.map(partial(trap_outcomes, count=count, seed=seed), names), strict=True
+    ):
         alarms[name] = found["beats_luck"] / count
         print_row(f"`{name}`", f"{alarms[name]:.1%}", f"{found['cannot_tell'] / count:.0%}")
     return goals.at_level("Traps: false alarms at most 5% on each", alarms, dict.fromkeys(names, count))
 
 
-def print_watching(count: int, seed: int) -> goals.Goal:
+def print_watching(pool: Executor, count: int, seed: int) -> goals.Goal:
     print_head("False alarms of watching", "Search", "Without a budget", "With a budget")
-    planned = {}
-    for name in WATCHED:
-        free, planned[name] = (watching_rate(name, count, seed, planned=each) for each in (False, True))
-        print_row(f"`{name}`", f"{free:.1%}", f"{planned[name]:.1%}")
+    rate = partial(watching_rate, count=count, seed=seed)
+    free, budgeted = (pool.map(partial(rate, planned=each), WATCHED) for each in (False, True))
+    planned = dict(zip(WATCHED, budgeted, strict=True))
+    for name, without in zip(WATCHED, free, strict=True):
+        print_row(f"`{name}`", f"{without:.1%}", f"{planned[name]:.1%}")
     return goals.at_level(
         "Watching under a budget: false alarms at most 5%", planned, dict.fromkeys(planned, count)
     )

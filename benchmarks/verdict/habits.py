@@ -108,6 +108,30 @@ def average_top(rng: Generator, skill: float) -> Array:
     return np.column_stack([ideas, *(ideas[:, order[:count]].mean(1) for count in (3, 5, 10))])
 
 
+def majority_vote(rng: Generator, skill: float) -> Array:
+    """Try 40 long-short rules on one market, then the votes of the best three, seven and thirteen."""
+    rules = np.sign(smooth(rng, 40, 0.7))
+    tried = rules * (returns := market(rng, np.sign(rules[:, :5].sum(1)), 1.5 * skill))[:, None]
+    order = np.argsort(-sharpe(tried))
+    return np.column_stack(
+        [tried, *(np.sign(rules[:, order[:size]].sum(1)) * returns for size in (3, 7, 13))]
+    )
+
+
+def filtered_blend(rng: Generator, skill: float) -> Array:
+    """Try 30 ideas, then the average of the best eight under six filters, and never alone."""
+    ideas = signals(rng, 30, 1.5 * skill, good=5)
+    blend = ideas[:, np.argsort(-sharpe(ideas))[:8]].mean(1)
+    return np.column_stack([ideas, blend[:, None] * (smooth(rng, 6, 0.7) < 0.25)])
+
+
+def one_at_a_time(rng: Generator, skill: float) -> Array:
+    """Try each of 25 filters alone on one strategy, then all that helped together."""
+    base, keeps = market(rng, np.ones(DAYS), skill), smooth(rng, 25, 0.7) < 1.5
+    alone = base[:, None] * keeps
+    return np.column_stack([base, alone, base * keeps[:, sharpe(alone) > sharpe(base)].all(1)])
+
+
 def signed_blend(rng: Generator, skill: float) -> Array:
     """Try 12 signals, then one portfolio that weights each by its own Sharpe."""
     ideas = signals(rng, 12, skill)

@@ -41,6 +41,14 @@ def bandit(rng: Generator, skill: float) -> Array:
     return np.column_stack(columns)
 
 
+def long_and_short(rng: Generator, skill: float) -> Array:
+    """Try 30 ideas, then hold the best five against the worst five, with a volatility target."""
+    ideas = signals(rng, 30, 1.5 * skill, good=5)
+    order = np.argsort(-sharpe(ideas))
+    spread = ideas[:, order[:5]].sum(1) - ideas[:, order[-5:]].sum(1)
+    return np.column_stack([ideas, spread[:, None] * np.exp(0.5 * smooth(rng, 3, 0.95))])
+
+
 def tabu(rng: Generator, run: Run) -> None:
     """Move to the best of six neighbours, even downhill, and leave the knobs of the last moves alone."""
     point, recent = rng.random(run.knobs), []

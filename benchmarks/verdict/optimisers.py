@@ -180,6 +180,17 @@ def polish(explore: int, step: float = 0.15) -> Optimiser:
     return optimiser
 
 
+def surrogate(rng: Generator, run: Run) -> None:
+    """Regress the scores so far on the knobs, and run a point near the fitted optimum."""
+    if not run.scores:
+        scatter(rng, run, 25)
+    seen = np.array(run.points) - 0.5
+    seen /= np.linalg.norm(seen, axis=1, keepdims=True)
+    slope = np.linalg.solve(seen.T @ seen + 0.05 * np.eye(run.knobs), seen.T @ run.scores)
+    aim = slope / np.linalg.norm(slope) + 0.4 * rng.standard_normal(run.knobs) / np.sqrt(run.knobs)
+    run(0.5 + 0.5 * aim / np.abs(aim).max())
+
+
 def gradient(rng: Generator, run: Run) -> None:
     """Probe every knob, then move all of them uphill at once."""
     point = rng.random(run.knobs)

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from benchmarks.verdict import fixed, habits, held_out, ledgers, traps
 from benchmarks.verdict import optimisers as using
 from benchmarks.verdict.ledgers import Ledger, logged
@@ -52,6 +54,9 @@ FITTED = _named(
     habits.mutants,
     habits.flip_losers,
     habits.average_top,
+    habits.majority_vote,
+    habits.filtered_blend,
+    habits.one_at_a_time,
     habits.signed_blend,
     habits.drop_assets,
     habits.beam,
@@ -71,6 +76,8 @@ FITTED = _named(
     restarts=search(using.restarts, votes(8), 120),
     grid_then_nudges=search(using.polish(100), votes(10), 115),
     gradient_ascent=search(using.gradient, blend(12), 60),
+    surrogate=search(using.surrogate, votes(25, np.tanh), 50),
+    small_surrogate=search(using.surrogate, votes(12), 40),
     out_of_order=habits.out_of_order(habits.hill_climb, workers=8),
     differential_evolution=search(using.differential, rules(4), 150),
     particle_swarm=search(using.swarm, votes(8), 144),
@@ -96,6 +103,7 @@ HELD_OUT = _named(
     held_out.boosting,
     held_out.regime_sizing,
     held_out.bandit,
+    held_out.long_and_short,
     tabu=search(held_out.tabu, basket(24), 90),
     gaussian_process=search(held_out.gaussian_process, votes(5), 60),
     islands=search(held_out.islands, votes(10), 120),

@@ -10,7 +10,10 @@ from benchmarks.verdict.measure import SKILL, Rates, Row, outcomes, trap_outcome
 
 FIXED = ["autocorrelated", "skewed", "crossover_grid", "monthly"]
 # Left uncorrected, each passes noise a fifth of the time or more.
-ADAPTIVE = ["greedy_signals", "stacked_filters", "hill_climb", "average_top", "cross_entropy", "many_climbs"]
+ADAPTIVE = [
+    *("greedy_signals", "stacked_filters", "hill_climb", "cross_entropy", "many_climbs"),
+    *("average_top", "majority_vote", "one_at_a_time", "surrogate"),
+]
 
 
 @pytest.mark.parametrize("names", [FIXED, ADAPTIVE], ids=["fixed", "adaptive"])

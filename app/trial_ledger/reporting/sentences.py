@@ -84,7 +84,7 @@ def _to_confirm(sharpe: float, benchmark: str | None) -> str:
         steps.append("At so high a Sharpe, first rule out look-ahead, missing costs and a crash yet to come.")
     if not benchmark:
         steps.append("Add a benchmark: a rising market alone can pass this test.")
-    steps.append("Freeze the trial with a selection, and follow it on data that the search has not seen.")
+    steps.append("Follow the trial on data that the search has not seen: a selection freezes it for that.")
     return " ".join(steps)
 
 

@@ -94,17 +94,28 @@ def _gain(
     traces: Traces, belief: float, blends: Traces, replay: tuple[Singles, Singles] | None = None
 ) -> float:
     """`replay` holds each draw's best without and with the replay, where `traces` are of a sample."""
-    blended = weights.blended_gain(blends)
+    blended, leapt = weights.blended_gain(blends), _leapt_gain(blends, belief)
     if not belief:
-        return blended
+        return max(blended, leapt)
     plain, followed = replay or (traces.draws.max(axis=0), traces.followed.best)
     climb, bred = max(_bar(followed) - _bar(plain), 0), 0.0
     if weight := weights.parents_weight(traces):
         half = _DRAWS // 2  # this replay has several times the comparisons
         parents = fold(traces.scores, traces.gram, traces.draws[:, :half], _PARENTS)
         bred = weight * max(_bar(parents.best) - _bar(traces.followed.best[:half]), 0)
-    # Breeding and blending are two readings of one gain.
-    return belief * weights.climbed_gain(traces, climb) + max(belief * bred, blended)
+    climbed = belief * weights.climbed_gain(traces, climb)
+    # Breeding, blending and leaping are three readings of one gain.
+    return max(climbed + max(belief * bred, blended), weights.CLIMB_BESIDE_LEAP * climbed + leapt)
+
+
+def _leapt_gain(traces: Traces, belief: float) -> float:
+    """Each draw leaps from its own leader. Leaps in different directions add up as their squares do."""
+    steps, weight = weights.leaps(traces, belief)
+    if not len(steps):
+        return 0.0
+    rise = np.linalg.norm(weight[:, None] * traces.leap_foresight.rises(steps, traces.draws), axis=0)
+    plain, landed = traces.draws.max(axis=0), traces.draws[: steps[-1] + 1].max(axis=0) + rise
+    return max(_bar(np.maximum(plain, landed)) - _bar(plain), 0)
 
 
 def _course(scores: Floats, subject: int) -> Indices:

@@ -14,6 +14,7 @@ from trial_ledger.analysis.skill.draws import best_scores
 from trial_ledger.analysis.skill.obstacles import Obstacle, obstacle_in_returns
 from trial_ledger.analysis.skill.odds import Odds
 from trial_ledger.analysis.skill.shape import measure_shape
+from trial_ledger.analysis.threads import one_thread
 
 LEVEL = 0.05
 
@@ -35,6 +36,7 @@ class SkillTest:
     obstacle: Obstacle | None = None  # why the judged trial can't be tested, and then p is 1
 
 
+@one_thread()
 def skill_test(returns: ArrayLike, *, search: str | None = None, unseen: float = 0) -> SkillTest:
     """Test whether the trial with the best Sharpe ratio has a true Sharpe above zero.
 

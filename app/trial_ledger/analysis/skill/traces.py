@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.analysis.skill.columns import Indices, Singles
 from trial_ledger.analysis.skill.folding import Folded, fold, leaders
+from trial_ledger.analysis.skill.foresight import LEAST_VARIANCE, Foresight
 
-# Keeps the prediction of a trial from earlier ones stable where they are nearly the same.
-_RIDGE = 0.03
-# Trials against which a blend must stand out: in a search with few knobs, every trial is a blend.
-_RECENT = 20
-# Floors under a distance and under a variance, so that near copies of a trial don't outweigh the rest.
-_LEAST_DISTANCE, _LEAST_VARIANCE = 0.01, 1e-3
+# A leap may add up many slight changes, which the usual ridge would shrink away.
+_RIDGE, _LEAP_RIDGE = 0.03, 0.005
+# A floor, so that near copies of a trial don't outweigh the rest.
+_LEAST_DISTANCE = 0.01
 
 
 class Traces:
@@ -33,7 +32,7 @@ class Traces:
         self._leader = leaders(scores)[:-1]
         self._nearest = np.where(np.tri(len(scores), k=-1, dtype=np.bool_), gram, -2).argmax(axis=1)[1:]
         self._to_leader = gram[self._later, self._leader]
-        self._to_nearest = gram[self._later, self._nearest]
+        self.to_nearest = gram[self._later, self._nearest]
         self.records = len(np.unique(leaders(scores))) - 1  # trials that took the lead
 
     def among(self, chosen: NDArray[np.bool_]) -> "Traces":
@@ -72,7 +71,7 @@ class Traces:
         best = self.draws[0] + np.cumsum(np.maximum(steps, 0), axis=0) - np.maximum(steps, 0)
         seen = np.column_stack([self.scores, np.vstack([self.draws[0], best + steps])]).astype(np.float32)
 
-        weights = self._prediction[0]
+        weights = self._foresight.weights
         moves = np.tril(weights @ (self.gram[folded.winners] - self.gram[folded.losers]).T, -1)
         foreseen = np.column_stack([weights @ self.scores, weights @ self.draws + moves @ folded.shifts])
         rho = self._to_leader[:, None]
@@ -84,45 +83,39 @@ class Traces:
     def focus(self) -> float:
         """A trial's usual distance to its nearest over that to the leader: 1 if all step from the leader."""
         one = 1 + 2 * _LEAST_DISTANCE
-        return float(np.mean((one - self._to_nearest) / (one - self._to_leader)))
+        return float(np.mean((one - self.to_nearest) / (one - self._to_leader)))
 
     def closeness(self) -> float:
         """The highest correlation between two of the trials."""
-        return float(self._to_nearest.max())
+        return float(self.to_nearest.max())
 
     def roughness(self) -> tuple[float, float]:
         """How many independent directions the steps opened, and the usual size of a trial's new part."""
-        novelty = self._prediction[1]
-        directions = np.sum(novelty / (novelty + _RIDGE) * np.maximum(self._to_nearest, 0) ** 2)
+        novelty = self._foresight.novelty
+        directions = np.sum(novelty / (novelty + _RIDGE) * np.maximum(self.to_nearest, 0) ** 2)
         return float(directions), float(np.sqrt(novelty.mean()))
 
     def blends(self) -> tuple[Floats, Floats, Floats]:
         """For each record that earlier results foretold: by how much it was known to beat the leader,
         that knowledge in standard errors, and how much more of a blend it is than the trials before it.
         """
-        weights, novelty = self._prediction
-        foreseen, lead = weights @ self.scores, self.scores[self._leader]
-        known = np.flatnonzero((np.minimum(foreseen, self.scores[1:]) > lead) & (self._later > 1))
-        covariances = weights[known] @ self.gram
-        shared = covariances[np.arange(len(known)), self._leader[known]]
-        spread = np.sqrt(np.maximum(np.vecdot(covariances, weights[known]) - shared**2, 0) + _LEAST_VARIANCE)
-        mixed = 1 - (novelty + _RIDGE) / (1 - np.maximum(self._to_nearest, 0) ** 2 + _RIDGE)
-        usual = [np.median(mixed[max(step - _RECENT, 0) : step]) for step in known]
-        gain = np.minimum(foreseen / np.maximum(np.sqrt(1 - novelty), 1 - _RIDGE), self.scores[1:]) - lead
-        return gain[known], (foreseen[known] - shared * lead[known]) / spread, mixed[known] - np.array(usual)
+        sight = self._foresight
+        known = np.flatnonzero((np.minimum(sight.foreseen, self.scores[1:]) > sight.lead) & (self._later > 1))
+        whole = sight.foreseen / np.maximum(np.sqrt(1 - sight.novelty), 1 - _RIDGE)
+        gain = np.minimum(whole, self.scores[1:]) - sight.lead
+        return gain[known], sight.beyond_leader(known)[0], sight.mixed(known, self.to_nearest)
+
+    @cached_property
+    def leap_foresight(self) -> Foresight:
+        return Foresight(self.scores, self.gram, _LEAP_RIDGE)
 
     @cached_property
     def _plain(self) -> Singles:
         return np.column_stack([self.scores.astype(np.float32), self.draws])
 
     @cached_property
-    def _prediction(self) -> tuple[Singles, Floats]:
-        """The weights that predict each later trial from those before it, and the variance left over."""
-        identity = np.eye(len(self.gram), dtype=np.float32)
-        root = np.linalg.cholesky(self.gram + np.float32(_RIDGE) * identity)
-        errors = np.diag(root)[:, None] * np.tril(np.linalg.inv(root))
-        novelty = np.diag(root) ** 2 - _RIDGE * np.vecdot(errors, errors)
-        return np.asarray(identity - errors, np.float32)[1:], np.clip(novelty[1:], 0, 1).astype(np.float64)
+    def _foresight(self) -> Foresight:
+        return Foresight(self.scores, self.gram, _RIDGE)
 
 
 def _standing(values: Singles, scores: Singles) -> Singles:
@@ -134,4 +127,4 @@ def _standing(values: Singles, scores: Singles) -> Singles:
 
 
 def _standard(values: Singles) -> Floats:
-    return np.asarray((values - values[1:].mean()) / (values[1:].std() + _LEAST_VARIANCE), np.float64)
+    return np.asarray((values - values[1:].mean()) / (values[1:].std() + LEAST_VARIANCE), np.float64)

@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from trial_ledger.analysis.domains import Floats
+from trial_ledger.analysis.skill.columns import Indices
 from trial_ledger.analysis.skill.traces import Traces
 
 # Each ramp gives no weight at its first value and full weight at its second. A yes-or-no detector would
@@ -18,6 +19,12 @@ _CHASING = 0.4, 1.36
 _BLEND_FORETOLD = 1.2, 2.2
 _BLEND_MIXED = 0.5, 0.75
 _BLEND_WEIGHT = 0.95
+_LEAP_FORETOLD = 1.35, 2.35
+_LEAP_LENGTH = 0.25, 0.45  # the standard error of what the leader alone does not foretell
+_LEAP_MIXED = 0.3, 0.5
+_LEAP_WEIGHT = 1.4
+# A replay finds a part of a leap's gain too, so beside one it counts for less.
+CLIMB_BESIDE_LEAP = 0.8
 # A sweep stays near its leader by accident, so that trace needs this many more standard deviations.
 _LEADER_HANDICAP = 1.13
 # The fitted searches reach no further than these, so the weights level off there.
@@ -74,3 +81,17 @@ def blended_gain(traces: Traces) -> float:
     known, foretold, mixed = traces.blends()
     counted = np.interp(foretold, _BLEND_FORETOLD, (0, 1)) * np.interp(mixed, _BLEND_MIXED, (0, 1))
     return _BLEND_WEIGHT * float(known @ counted)
+
+
+def leaps(traces: Traces, belief: float) -> tuple[Indices, Floats]:
+    """The trials that were aimed far from the leader by many results at once, and the weight of each.
+
+    A vote of the best signals is one, and so is the optimum of a model fitted to the results.
+    """
+    sight = traces.leap_foresight
+    foretold, length = sight.beyond_leader(np.arange(len(sight.lead)))
+    weight = np.interp(foretold, _LEAP_FORETOLD, (0, 1)) * np.interp(length, _LEAP_LENGTH, (0, 1))
+    steps = np.flatnonzero(weight)
+    mixed = np.interp(sight.mixed(steps, traces.to_nearest), _LEAP_MIXED, (0, 1))
+    weight = weight[steps] * np.maximum(mixed, belief)
+    return steps[weight > 0], _LEAP_WEIGHT * weight[weight > 0]
