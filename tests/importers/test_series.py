@@ -311,3 +311,11 @@ def test_invisible_characters_do_not_split_a_trial():
 def test_a_ruin_that_repeats_is_no_curve():
     frame = RETURNS.assign(s2=RETURNS["s2"].where(np.arange(60) < 20, -1))
     assert_holds(read(frame.to_csv()), frame)
+
+
+def test_serial_numbers_give_the_order_of_running_and_parameters_do_not():
+    frame = returns_frame(12)
+    for columns in (sorted(frame.columns), frame.columns[::-1]):
+        assert_holds(read(saved(frame[columns], "csv")), frame)
+    windows = RETURNS.set_axis(["sma50", "sma20", "sma200"], axis=1)
+    assert_holds(read(saved(windows, "csv")), windows)

@@ -1,5 +1,6 @@
-"""The order in which a summary table's trials ran. Exports are often sorted by result, or newest first."""
+"""The order in which a table's trials ran. Exports are often sorted by result or by name, or newest first."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -8,6 +9,9 @@ from trial_ledger.importers import vocabulary
 from trial_ledger.importers.dates import AmbiguousDates, NotADate, parse_dates
 from trial_ledger.importers.numbers import is_missing
 from trial_ledger.importers.table import Table
+from trial_ledger.importers.values import Series
+
+_NUMBERED = re.compile(r"(\D*)([0-9]{1,9})")
 
 
 def order_of_running(table: Table, rows: list[int]) -> tuple[list[int], dict[int, str]]:
@@ -32,3 +36,14 @@ def order_of_running(table: Table, rows: list[int]) -> tuple[list[int], dict[int
     ):
         return sorted(rows, key=numbers.__getitem__), started
     return rows, started
+
+
+def by_serial_number(series: list[Series]) -> list[Series]:
+    """Sorted if their names count them off from 0 or 1. Other numbers are parameters, and show no order."""
+    found = [match for one in series if (match := _NUMBERED.fullmatch(one.name))]
+    numbered = {int(match[2]): one for match, one in zip(found, series, strict=False)}
+    first = min(numbered, default=0)
+    serial = list(range(first, first + len(series)))
+    if first > 1 or sorted(numbered) != serial or len({match[1] for match in found}) > 1:
+        return series
+    return [numbered[number] for number in serial]

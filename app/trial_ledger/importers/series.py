@@ -11,6 +11,7 @@ from trial_ledger.importers import vocabulary
 from trial_ledger.importers.dates import Stamps, spell
 from trial_ledger.importers.found import Found, Trial, frequency
 from trial_ledger.importers.numbers import Floats
+from trial_ledger.importers.runs import by_serial_number
 from trial_ledger.importers.table import NoResults, Rows, Table, listing, quote
 from trial_ledger.importers.values import Series, convert, judge_values
 from trial_ledger.schemas.files import Values
@@ -19,6 +20,7 @@ from trial_ledger.schemas.files import Values
 def trials_from(table: Table, series: list[Series], calendar: Stamps | None, facts: dict[str, Any]) -> Found:
     options = table.options
     series, benchmark = _without_benchmarks(table, series)
+    series = by_serial_number(series)
     if max(len(one.values) for one in series) < 2:
         raise NoResults("No trial has more than one value. A Sharpe ratio needs at least two returns.")
     clock = _Clock(calendar, options.periods_per_year)
