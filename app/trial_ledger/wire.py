@@ -53,15 +53,18 @@ def attach_series(trials: list[Any], data: memoryview) -> None:
     """Replace each {"offset", "length"} with a view of `data`. A bad one is left for validation to refuse."""
     views: dict[tuple[str, int, int], NDArray[Any]] = {}
     words = len(data) // WORD
+    values = {dtype: np.frombuffer(data, dtype) for dtype in SERIES_TYPES.values()}
     used = dict.fromkeys(SERIES_TYPES, 0)
     for trial in trials:
         for field, dtype in SERIES_TYPES.items() if isinstance(trial, dict) else ():
-            match trial.get(field):
-                case {"offset": int(offset), "length": int(size)} if 0 <= offset <= offset + size <= words:
-                    if (key := (dtype, offset, size)) not in views:
-                        views[key] = np.frombuffer(data[offset * WORD : (offset + size) * WORD], dtype)
-                    trial[field] = views[key]
-                    used[field] += size
+            if type(place := trial.get(field)) is not dict:
+                continue
+            offset, size = place.get("offset"), place.get("length")
+            if type(offset) is int and type(size) is int and 0 <= offset <= offset + size <= words:
+                if (key := (dtype, offset, size)) not in views:
+                    views[key] = values[dtype][offset : offset + size]
+                trial[field] = views[key]
+                used[field] += size
     # Trials may share a series, so a small body could stand for any amount of work.
     if max(used.values()) * WORD > limits.BODY_BYTES:
         raise TooLarge(

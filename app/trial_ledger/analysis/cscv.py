@@ -7,6 +7,8 @@ are a 0/1 matrix times the blocks' sums. Splits are ranked in float32, and near 
 """
 
 import math
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -44,8 +46,8 @@ class Overfitting:
     ranks: Floats = field(repr=False)  # its rank out of sample, from 1 (worst)
 
 
-@formula
 @one_thread()
+@formula
 def pbo(returns: ArrayLike, blocks: int = 16, periods_per_year: float = 1.0) -> Overfitting:
     """How often the in-sample winner among `returns`, shape (periods, trials), is in the bottom half after.
 
@@ -158,15 +160,23 @@ class Halves:
         splits, sums, squares = (each.astype(np.float32) for each in (self.splits, self.sums, self.squares))
         leading, level = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
         width = sums.shape[1] + -sums.shape[1] % 8
-        for start in range(0, len(splits), size):
-            rows = slice(start, start + size)
-            best, (leaders, below, within) = _compare(_scores(splits[rows], sums, squares), self.doubt)
-            near = np.flatnonzero(leaders), np.flatnonzero(within ^ below)
-            if len(near[0]) + len(near[1]) > _MOST_RIVALS * len(best):
-                break  # with so many ties, float64 alone is quicker
-            winners[rows], ranks[rows] = best, _count(below)[np.arange(len(best)) ^ 1] + 1
-            leading.append(near[0] + start * width)
-            level.append(near[1] + start * width)
+
+        def rank(starts: range) -> None:
+            for start in starts:
+                rows = slice(start, start + size)
+                best, (leaders, below, within) = _compare(_scores(splits[rows], sums, squares), self.doubt)
+                near = np.flatnonzero(leaders), np.flatnonzero(within ^ below)
+                if len(near[0]) + len(near[1]) > _MOST_RIVALS * len(best):
+                    return  # with so many ties, float64 alone is quicker
+                winners[rows], ranks[rows] = best, _count(below)[np.arange(len(best)) ^ 1] + 1
+                leading.append(near[0] + start * width)
+                level.append(near[1] + start * width)
+
+        # NumPy lets go of the GIL, and the two halves of the work never wait for each other.
+        with ThreadPoolExecutor(1) as helper:
+            odd = helper.submit(copy_context().run, rank, range(size, len(splits), 2 * size))
+            rank(range(0, len(splits), 2 * size))
+            odd.result()
 
         def gaps(cells: list[Indices], side: int) -> tuple[Indices, Floats]:
             """By how much each near rival really beats the winner, in sample (side 0) or out of it."""

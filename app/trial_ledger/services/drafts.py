@@ -97,7 +97,7 @@ def stated(request: Any) -> Entry:
     return {
         key: value
         for key, value in vars(request).items()
-        if value is not None and not (isinstance(value, str | dict | list) and not value)
+        if value is not None and not (type(value) in (str, dict, list) and not value)
     }
 
 
