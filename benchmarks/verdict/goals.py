@@ -11,6 +11,7 @@ from trial_ledger.analysis.skill.test import LEVEL
 
 # A rate is within sampling error unless a true 5% would exceed it less often than this.
 SURPRISE = 0.005
+SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,9 @@ def _power(scope: str, rows: dict[str, Row]) -> Iterator[Goal]:
     shares = {name: _ratio(row.verdict.power, row.ceiling) for name, row in rows.items()}
     ranked = sorted(shares, key=shares.get)
     under = [name for name in ranked if shares[name] < 0.75]
-    shown = ", ".join(f"`{name}` {shares[name]:.0%}" for name in under or ranked[:1])
-    yield Goal(f"75% of the ceiling on each of {scope}", f"lowest: {shown}", not under)
+    shown = ", ".join(f"`{name}` {shares[name]:.0%}" for name in under[:SHOWN] or ranked[:1])
+    more = f"; {len(under)} of {len(rows)} are under it" if len(under) > SHOWN else ""
+    yield Goal(f"75% of the ceiling on each of {scope}", f"lowest: {shown}{more}", not under)
 
 
 def _ratio(found: float, reference: float) -> float:

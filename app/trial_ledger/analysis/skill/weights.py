@@ -22,7 +22,10 @@ _BLEND_WEIGHT = 0.95
 _LEAP_FORETOLD = 1.35, 2.35
 _LEAP_LENGTH = 0.25, 0.45  # the standard error of what the leader alone does not foretell
 _LEAP_MIXED = 0.3, 0.5
-_LEAP_WEIGHT = 1.4
+# A search that aims goes on aiming. In a fixed list, the next trials are foretold to lose as often as to win.
+_LEAP_KEPT_UP, _FOLLOWING = (0.5, 1.15), 8
+# A leap that is all blend gains as a blend does. One with a new part gains more than the draws show.
+_LEAP_NOVELTY, _LEAP_WEIGHTS = (0.02, 0.15), (_BLEND_WEIGHT, 1.4)
 # A replay finds a part of a leap's gain too, so beside one it counts for less.
 CLIMB_BESIDE_LEAP = 0.8
 # A sweep stays near its leader by accident, so that trace needs this many more standard deviations.
@@ -91,7 +94,10 @@ def leaps(traces: Traces, belief: float) -> tuple[Indices, Floats]:
     sight = traces.leap_foresight
     foretold, length = sight.beyond_leader(np.arange(len(sight.lead)))
     weight = np.interp(foretold, _LEAP_FORETOLD, (0, 1)) * np.interp(length, _LEAP_LENGTH, (0, 1))
+    ahead = [np.convolve(each * length**2, np.ones(_FOLLOWING))[_FOLLOWING - 1 :] for each in (foretold, 1)]
+    weight *= np.interp(ahead[0] / ahead[1], _LEAP_KEPT_UP, (0, 1))
+    weight *= np.interp(sight.novelty, _LEAP_NOVELTY, _LEAP_WEIGHTS)
     steps = np.flatnonzero(weight)
     mixed = np.interp(sight.mixed(steps, traces.to_nearest), _LEAP_MIXED, (0, 1))
     weight = weight[steps] * np.maximum(mixed, belief)
-    return steps[weight > 0], _LEAP_WEIGHT * weight[weight > 0]
+    return steps[weight > 0], weight[weight > 0]
