@@ -12,9 +12,9 @@ DATES = np.busday_offset("2019-01-01", np.arange(DAYS)).astype("M8[us]")
 _fresh = np.random.default_rng(2024)
 
 
-def noise(trials, days=DAYS):
+def noise(trials, days=DAYS, rng=_fresh):
     """Daily returns of shape (trials, days), new at each call so that none is a re-run."""
-    return 0.006 * _fresh.standard_normal(days) + 0.008 * _fresh.standard_normal((trials, days))
+    return 0.006 * rng.standard_normal(days) + 0.008 * rng.standard_normal((trials, days))
 
 
 def params(number):

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.peers.race import Result, race, timed
 from benchmarks.peers.service import post_batches, project
-from benchmarks.workloads import DAYS, empty_database, noise, trials
+from benchmarks.workloads import empty_database, noise, trials
 from tests.support import Server
 from trial_ledger import analysis
 
@@ -25,8 +25,7 @@ def skill():
     from sharpebench import spa_consistent_pvalue
 
     # Seeded, because the check below allows for sampling error only most of the time.
-    rng = np.random.default_rng(1)
-    field = 0.006 * rng.standard_normal(DAYS) + 0.008 * rng.standard_normal((1000, DAYS))
+    field = noise(1000, rng=np.random.default_rng(1))
     matrix = np.ascontiguousarray(field.T)
     ours, theirs = analysis.skill_test(matrix), spa_consistent_pvalue(field, n_boot=1000)
     assert ours.draws >= 999

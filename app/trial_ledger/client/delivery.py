@@ -17,7 +17,7 @@ from trial_ledger.client.segments import Damage, SegmentReader, Trial
 from trial_ledger.client.spool import Spool
 from trial_ledger.client.transport import Transport, retrying
 from trial_ledger.errors import Conflict, InvalidInput, Unavailable
-from trial_ledger.locks import LockableFile
+from trial_ledger.locks import POLL_SECONDS, LockableFile
 from trial_ledger.schemas.trials import Outcome, Receipt
 
 log = logging.getLogger("trial_ledger")
@@ -100,7 +100,7 @@ class Courier:
                     seen, deadline = touched, time.monotonic() + patience
                 if time.monotonic() >= deadline:
                     raise Unavailable(f"{self.spool.destination} has not answered a batch that is under way.")
-                time.sleep(0.002)
+                time.sleep(POLL_SECONDS)
             yield path
 
     def _deliver_segment(self, segment: Path, patience: float, turn: Path) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from trial_ledger.analysis.calendar import YEAR_DAYS
 from trial_ledger.chain.entries import Entry, SeriesReader
 from trial_ledger.reporting.benchmarks import LEAST_COVER, Benchmark, applying, rate_name
 from trial_ledger.reporting.evidence import Evidence, Tally
@@ -178,6 +179,6 @@ def _contradicts_its_dates(trials: Trials) -> Mask:
     found, dated = np.zeros(len(trials), np.bool_), given(trials.start)
     start, end = (np.array(each[dated].tolist(), "datetime64[us]") for each in (trials.start, trials.end))
     days = (end - start) / np.timedelta64(1, "D")
-    factor = days / 365.25 / trials.years[dated]
+    factor = days / YEAR_DAYS / trials.years[dated]
     found[dated] = (days >= _TELLING_DAYS) & ((factor > _RATE_FACTOR) | (factor < 1 / _RATE_FACTOR))
     return found

@@ -15,13 +15,13 @@ RIVALS = (
 
 def rivals(family: Family, evidence: Evidence) -> int:
     """Those of the families that the subject has left, and on a dataset those that name none."""
-    records = {(each.get("project"), each["id"]): each for each in family.entries}
     elsewhere = [each["count"] for each in family.entries if each["kind"] == UNLABELLED]
     if family.subject is None or not any(each["kind"] == "move" for each in family.entries):
         return sum(elsewhere)
     whole = len(family.trials) == len(evidence.trials)
     own = evidence.overall.members if whole else evidence.families[family.name].members
     homes = [tally for tally in evidence.families.values() if own[family.subject] in tally.members]
+    records = {(each.get("project"), each["id"]) for each in family.entries}
     elsewhere += [
         each["count"]
         for home in homes
