@@ -1,11 +1,10 @@
 """GET /verify, against someone who can get round the database's triggers."""
 
-import threading
-
 import pytest
 
 from tests.audit.ledgers import TRIALS, check, fill
 from trial_ledger.services import audit
+from trial_ledger.services.places import Places
 
 VERIFY = "/v1/projects/momentum/verify"
 
@@ -83,5 +82,5 @@ def test_a_row_outside_the_chain_is_found(api, services):
 def test_large_checks_take_turns(api, services, monkeypatch, running, status):
     fill(services)
     monkeypatch.setattr(audit, "LARGE_FROM_ENTRIES", 1)
-    monkeypatch.setattr(audit, "_large_checks", threading.Semaphore(2 - running))
+    monkeypatch.setattr(audit, "_large_checks", Places(2 - running, "are running"))
     assert [api.get(VERIFY).status_code for _ in range(2)] == [status, status]

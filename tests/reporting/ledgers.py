@@ -60,10 +60,8 @@ class Chain:
             self.trial(column, **{"params": {"n": number}} | keys) for number, column in enumerate(matrix.T)
         ]
 
-    def report(self, hidden=0, **options):
-        return build_report(
-            self.project, iter(self.entries), self.read, ReportOptions(**options), hidden=hidden
-        )
+    def report(self, **options):
+        return build_report(self.project, iter(self.entries), self.read, ReportOptions(**options))
 
     def family(self, **options):
         return self.report(**options).families[0]

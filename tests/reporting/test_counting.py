@@ -4,7 +4,7 @@ import pytest
 from tests.reporting.ledgers import Chain, noise
 from trial_ledger.errors import InvalidInput, NotFound
 from trial_ledger.reporting.evidence import gather
-from trial_ledger.reporting.report import build_report
+from trial_ledger.reporting.report import build_illustrated_report
 from trial_ledger.schemas.report import ReportOptions
 
 
@@ -128,7 +128,9 @@ def test_a_dataset_pools_projects_whose_ids_clash_each_against_its_own_benchmark
 
     def pooled(**options):
         entries = ours.entries + theirs.entries
-        return build_report("prices", entries, ours.read, ReportOptions(**options), hidden=96)
+        return build_illustrated_report(
+            "prices", entries, ours.read, ReportOptions(**options), hidden=96
+        ).report
 
     report = pooled()
     assert (report.trials, report.families[0].trials, report.overall.statuses["hidden"]) == (100, 4, 96)

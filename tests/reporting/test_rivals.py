@@ -36,3 +36,20 @@ def test_a_dataset_allows_for_its_families_trials_that_name_none(searched):
     report = searched.get("/v1/datasets/spx/report").json()
     assert judged(report["overall"]) == judged(report["families"][0]) == (1, 100, "within_luck")
     assert searched.get("/v1/datasets/spx/report.html").is_success
+
+
+def test_a_moved_winner_on_a_dataset_keeps_the_rivals_that_name_none(searched):
+    searched.post(f"{PROJECT}/moves", json={"trial": "lucky", "family": "chosen", "reason": "It won"})
+    report = searched.get("/v1/datasets/spx/report").json()
+    assert judged(report["families"][0]) == judged(report["overall"]) == (1, 100, "within_luck")
+
+
+def test_a_namesake_family_that_never_ran_on_the_dataset_is_no_rival(searched):
+    trials = [{**SUMMARY, "sharpe": 0.3}, {**SUMMARY, "family": "own", "sharpe": 0.2, "dataset": "spx"}]
+    searched.post("/v1/projects/q/trials/batch", json={"trials": trials})
+    report = searched.get("/v1/datasets/spx/report").json()
+    assert [judged(each)[:2] for each in (*report["families"], report["overall"])] == [
+        (1, 100),
+        (1, 1),
+        (2, 101),
+    ]

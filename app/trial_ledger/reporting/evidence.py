@@ -1,7 +1,7 @@
 """What the entries of a ledger add up to, once every rule of counting is applied."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
@@ -26,6 +26,7 @@ class Tally:
     repeats: int
     budget: int | None  # the most trials that a plan allowed
     entries: list[Entry]  # those that are not trials, in the chain's order
+    unlabelled: int  # on a dataset, the trials of the same families that name none; they don't count here
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Evidence:
         return int(self.positions[found[0]])
 
 
-def gather(entries: Iterable[Entry]) -> Evidence:
+def gather(entries: Iterable[Entry], unlabelled: Mapping[str, int] | None = None) -> Evidence:
     """Read entries, each project's in the order of its chain, without holding on to those of trials."""
     records: list[Entry] = []
     arrivals: Arrivals = defaultdict(dict)
@@ -64,7 +65,8 @@ def gather(entries: Iterable[Entry]) -> Evidence:
     positions = np.argsort(order)
 
     former = _apply_corrections(trials, records, arrivals, positions)
-    families = _tally_families(trials, former, records, repeats)
+    unlabelled = Counter(unlabelled)
+    families = _tally_families(trials, former, records, repeats, unlabelled)
     declared = sum(each.declared for each in families.values())
     unspent = [
         max(own - len(each.members) - each.declared, 0)
@@ -76,7 +78,7 @@ def gather(entries: Iterable[Entry]) -> Evidence:
     return Evidence(
         trials=trials,
         families=families,
-        overall=Tally(np.arange(len(trials)), declared, repeats.total(), budget, records),
+        overall=Tally(np.arange(len(trials)), declared, repeats.total(), budget, records, unlabelled.total()),
         benchmarks={record.get("project"): record for record in records if record["kind"] == "benchmark"},
         arrivals=arrivals,
         positions=positions,
@@ -122,7 +124,11 @@ def _apply_corrections(
 
 
 def _tally_families(
-    trials: Trials, former: dict[str, set[int]], records: list[Entry], repeats: Counter[str]
+    trials: Trials,
+    former: dict[str, set[int]],
+    records: list[Entry],
+    repeats: Counter[str],
+    unlabelled: Counter[str],
 ) -> dict[str, Tally]:
     numbers, names = codes(trials.family)
     groups = np.split(np.argsort(numbers, kind="stable"), np.bincount(numbers).cumsum())
@@ -149,6 +155,7 @@ def _tally_families(
             repeats=repeats[name],
             budget=_budget(own[name] + own[None]),
             entries=sorted(own[name] + own[None], key=lambda record: record["seq"]),
+            unlabelled=unlabelled[name],
         )
         for name in sorted(members.keys() | declared.keys())
     }

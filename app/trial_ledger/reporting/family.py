@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trial_ledger.analysis.calendar import YEAR_DAYS
-from trial_ledger.chain.entries import Entry, SeriesReader
+from trial_ledger.chain.entries import SeriesReader
 from trial_ledger.reporting.benchmarks import LEAST_COVER, Benchmark, applying, rate_name
 from trial_ledger.reporting.evidence import Evidence, Tally
 from trial_ledger.reporting.returns import Aligned, Measured, measure
@@ -27,6 +27,7 @@ class Family:
     """A family, or all of a project's trials as one. Positions and masks refer to `trials`."""
 
     name: str
+    tally: Tally  # its place in the evidence, its budget and its other entries
     trials: (
         Trials  # the logged ones that count, in the order in which they ran; Sharpes are of excess returns
     )
@@ -36,9 +37,6 @@ class Family:
     candidate: int | None  # the request's choice, if it competes here; it need not be eligible
     statuses: dict[str, int]
     unlogged: int  # declared trials, and those that the caller may not read
-    repeats: int
-    budget: int | None
-    entries: list[Entry]  # its own entries and the project-wide ones, other than trials
     benchmark: str | None  # what the subject was measured against
     missed_benchmark: str | None  # the project's, if the subject could not be measured against it
     warnings: list[str]
@@ -99,6 +97,7 @@ def assemble(
     missed = judged is not None and measured.unmeasured[judged]
     return Family(
         name=name,
+        tally=tally,
         trials=trials,
         aligned=aligned,
         eligible=eligible,
@@ -106,9 +105,6 @@ def assemble(
         candidate=chosen,
         statuses=_statuses(trials, moved, tally, hidden),
         unlogged=tally.declared + hidden,
-        repeats=tally.repeats,
-        budget=tally.budget,
-        entries=tally.entries,
         benchmark=None if missed else benchmark,
         missed_benchmark=benchmark if missed else None,
         warnings=_warnings(measured, eligible, bool(benchmarks)),

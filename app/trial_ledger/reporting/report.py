@@ -1,6 +1,6 @@
 """The report of a project, or of a dataset, from its entries."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -45,15 +45,12 @@ def build_report(
     options: ReportOptions,
     *,
     head: Head | None = None,
-    hidden: int = 0,
 ) -> Report:
-    """`entries` are a project's, or those of a dataset's projects, each in the order of its chain.
-
-    `hidden` counts further trials on the dataset that the caller may not read. They raise the overall bar.
-    """
-    return _build(name, entries, read_series, options, head, hidden, illustrated=False).report
+    """A project's report, without the data of its plots."""
+    return build_illustrated_report(name, entries, read_series, options, head=head, most_plotted=0).report
 
 
+@one_thread()
 def build_illustrated_report(
     name: str,
     entries: Iterable[Entry],
@@ -62,22 +59,15 @@ def build_illustrated_report(
     *,
     head: Head | None = None,
     hidden: int = 0,
+    unlabelled: Mapping[str, int] | None = None,
+    most_plotted: int = PLOTTED_FAMILIES,
 ) -> IllustratedReport:
-    """The same report, with the data of its plots."""
-    return _build(name, entries, read_series, options, head, hidden, illustrated=True)
+    """`entries` are a project's, or those of a dataset's projects, each in the order of its chain.
 
-
-@one_thread()
-def _build(
-    name: str,
-    entries: Iterable[Entry],
-    read_series: SeriesReader,
-    options: ReportOptions,
-    head: Head | None,
-    hidden: int,
-    illustrated: bool,
-) -> IllustratedReport:
-    evidence = gather(entries)
+    `hidden` counts further trials on the dataset that the caller may not read. They raise the overall bar.
+    `unlabelled` counts, for the dataset's families, their trials that name no dataset.
+    """
+    evidence = gather(entries, unlabelled)
     if options.family is not None and options.family not in evidence.families:
         known = list(evidence.families)[:1000]
         raise NotFound(
@@ -92,7 +82,7 @@ def _build(
     section = partial(_section, context=context, options=options)
     listed = list(evidence.families) if options.family is None else [options.family]
     largest = sorted(listed, key=lambda each: -len(evidence.families[each].members))
-    plotted = set(largest[:PLOTTED_FAMILIES] if illustrated else [])
+    plotted = set(largest[:most_plotted])
 
     # One family at a time, so that only one matrix of returns is ever held.
     sections = {each: section(family(each, name=each), plotted=each in plotted) for each in listed}
@@ -104,7 +94,7 @@ def _build(
         only, plots = sections[listed[0]]
         overall = only.model_copy(update={"family": name})
     else:
-        overall, plots = section(family(None, name=name, hidden=hidden), plotted=illustrated)
+        overall, plots = section(family(None, name=name, hidden=hidden), plotted=most_plotted > 0)
     report = Report(
         project=name,
         trials=overall.trials,
@@ -133,7 +123,7 @@ def _section(
         family=family.name,
         trials=family.count,
         statuses=family.statuses,
-        repeats=family.repeats,
+        repeats=family.tally.repeats,
         with_returns=len(family.contenders),
         verdict=verdict,
         sharpe_source=reasons.attempt("sharpe_source", lambda: sharpe_source(family)),
@@ -222,6 +212,6 @@ def _contest(family: Family, outside: int) -> Contest:
         column=aligned.column if aligned else np.full(len(trials), -1),
         subject=family.subject,
         declared=family.unlogged + outside,
-        budget=family.budget,
+        budget=family.tally.budget,
         benchmark=family.benchmark,
     )

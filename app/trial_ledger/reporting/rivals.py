@@ -4,9 +4,8 @@ import numpy as np
 
 from trial_ledger.reporting.evidence import Evidence
 from trial_ledger.reporting.family import Family
+from trial_ledger.reporting.rules.context import of_kind
 
-UNLABELLED = "unlabelled"
-"""The kind of a record that no chain holds: the `count` of a `family`'s trials that name no dataset."""
 RIVALS = (
     "The verdict also allows for the trials that this one was picked from and that do not count here "
     "({:,}): those of a family that it has left, or of its family without a `dataset`."
@@ -15,17 +14,11 @@ RIVALS = (
 
 def rivals(family: Family, evidence: Evidence) -> int:
     """Those of the families that the subject has left, and on a dataset those that name none."""
-    elsewhere = [each["count"] for each in family.entries if each["kind"] == UNLABELLED]
-    if family.subject is None or not any(each["kind"] == "move" for each in family.entries):
-        return sum(elsewhere)
-    whole = len(family.trials) == len(evidence.trials)
-    own = evidence.overall.members if whole else evidence.families[family.name].members
-    homes = [tally for tally in evidence.families.values() if own[family.subject] in tally.members]
-    records = {(each.get("project"), each["id"]) for each in family.entries}
-    elsewhere += [
-        each["count"]
-        for home in homes
-        for each in home.entries
-        if "count" in each and (each.get("project"), each["id"]) not in records
-    ]
-    return sum(elsewhere) + len(np.setdiff1d(np.concatenate([home.members for home in homes]), own))
+    own = family.tally
+    if family.subject is None or own is evidence.overall or not of_kind(own.entries, "move"):
+        return own.unlabelled
+    subject = own.members[family.subject]
+    left = [each for each in evidence.families.values() if each is not own and subject in each.members]
+    logged = np.unique(np.concatenate([each.members for each in (own, *left)]))
+    unlogged = own.unlabelled + sum(each.declared + each.unlabelled for each in left)
+    return len(logged) - len(own.members) + unlogged

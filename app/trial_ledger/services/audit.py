@@ -1,19 +1,18 @@
 """Checks a project where it is stored."""
 
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import nullcontext
 from functools import partial
 
 from trial_ledger import limits
 from trial_ledger.chain import identity
 from trial_ledger.chain.lines import Link
 from trial_ledger.chain.verifier import Fault
-from trial_ledger.errors import Unavailable
 from trial_ledger.schemas.audit import Verification
 from trial_ledger.services.export import signed_head, walk
 from trial_ledger.services.inspection import Inspection, claims_of
 from trial_ledger.services.ledger import Services
+from trial_ledger.services.places import Places
 from trial_ledger.storage import reader
 from trial_ledger.storage.rows import row_of
 from trial_ledger.storage.tables import entries
@@ -23,7 +22,8 @@ BODY, HASH = COLUMNS.index("body"), COLUMNS.index("hash")
 LARGE_FROM_ENTRIES = 5_000
 NO_RECEIPT = "No receipt was given. Only one that is kept elsewhere shows a cut tail or a chain written anew."
 
-_large_checks = threading.BoundedSemaphore(limits.CONCURRENT_CHECKS)
+# A check holds a little for every entry, so only a few large ones run at once.
+_large_checks = Places(limits.CONCURRENT_CHECKS, "large checks are running already")
 
 
 def verify(services: Services, project: str, receipts: Iterable[str] = ()) -> Verification:
@@ -34,7 +34,7 @@ def verify(services: Services, project: str, receipts: Iterable[str] = ()) -> Ve
     inspection = Inspection(project, read_series, [claim.seq for claim in claims])
     rows = reader.count(database, project, head["seq"])
     try:
-        with _turn(rows):
+        with _large_checks.taken() if rows >= LARGE_FROM_ENTRIES else nullcontext():
             for series, row in walk(database, project, min(head["seq"], rows), *COLUMNS):
                 for each in series:
                     inspection.add_series(each)
@@ -60,17 +60,3 @@ def _check_row(inspection: Inspection, row: tuple[object, ...]) -> None:
         raise Fault(
             f"Entry {entry['seq']} was edited: its column {column!r} differs from its text.", entry["seq"]
         )
-
-
-@contextmanager
-def _turn(size: int) -> Iterator[None]:
-    """A check holds a little for every entry, so only a few large ones run at once."""
-    if size < LARGE_FROM_ENTRIES:
-        yield
-        return
-    if not _large_checks.acquire(blocking=False):
-        raise Unavailable(f"{limits.CONCURRENT_CHECKS} large checks are running already. Ask again shortly.")
-    try:
-        yield
-    finally:
-        _large_checks.release()

@@ -1,7 +1,7 @@
 """Reports on stored projects and datasets: each computed once for a state of the chain, a few at a time."""
 
 import threading
-from collections import OrderedDict, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -9,16 +9,16 @@ from functools import partial
 from trial_ledger import limits
 from trial_ledger.chain.entries import Entry, decode, series_of
 from trial_ledger.chain.signing import Signer
-from trial_ledger.errors import NotFound, Unavailable
+from trial_ledger.errors import NotFound
 from trial_ledger.render.page import report_page
 from trial_ledger.reporting.report import IllustratedReport, build_illustrated_report
-from trial_ledger.reporting.rivals import UNLABELLED
 from trial_ledger.reporting.rules.record import with_datasets
 from trial_ledger.schemas.report import Head, Report, ReportOptions
 from trial_ledger.services.access import Caller
 from trial_ledger.services.datasets import DatasetCounts, without_rules
 from trial_ledger.services.keys import sign_report
 from trial_ledger.services.listing import require_head
+from trial_ledger.services.places import Places
 from trial_ledger.storage import reader
 from trial_ledger.storage.database import Database
 from trial_ledger.storage.datasets import unlabelled
@@ -35,7 +35,7 @@ class Reports:
         self._cache: OrderedDict[Hashable, IllustratedReport] = OrderedDict()
         self._cache_lock = threading.Lock()
         self._queues = {True: threading.Lock(), False: threading.Lock()}
-        self._places = threading.BoundedSemaphore(limits.WAITING_REPORTS)
+        self._places = Places(limits.WAITING_REPORTS, "reports are waiting already")
 
     def project(self, project: str, options: ReportOptions) -> Report:
         return self._project(project, options).report
@@ -79,8 +79,10 @@ class Reports:
         def build() -> IllustratedReport:
             pool = _Pool(self._database, dataset, last)
             hidden = sum(pool.count(project) for project in projects if project not in readable)
-            entries = pool.entries(readable)
-            built = build_illustrated_report(dataset, entries, pool.read_series, options, hidden=hidden)
+            outside = sum(map(pool.unlabelled, readable), Counter[str]())
+            built = build_illustrated_report(
+                dataset, pool.entries(readable), pool.read_series, options, hidden=hidden, unlabelled=outside
+            )
             return replace(built, report=sign_report(self._signer, without_rules(built.report), options))
 
         return self._once((dataset, readable, *last.items(), options), sum(last.values()), build)
@@ -88,18 +90,13 @@ class Reports:
     def _once(self, key: Hashable, entries: int, build: Callable[[], IllustratedReport]) -> IllustratedReport:
         if report := self._cached(key):
             return report
-        if not self._places.acquire(blocking=False):
-            raise Unavailable(f"{limits.WAITING_REPORTS} reports are waiting already. Ask again shortly.")
-        try:
-            with self._queues[entries >= LARGE_FROM_ENTRIES]:
-                report = self._cached(key) or build()
-                with self._cache_lock:
-                    self._cache[key] = report
-                    if len(self._cache) > CACHED_REPORTS:
-                        self._cache.popitem(last=False)
-                return report
-        finally:
-            self._places.release()
+        with self._places.taken(), self._queues[entries >= LARGE_FROM_ENTRIES]:
+            report = self._cached(key) or build()
+            with self._cache_lock:
+                self._cache[key] = report
+                if len(self._cache) > CACHED_REPORTS:
+                    self._cache.popitem(last=False)
+            return report
 
     def _cached(self, key: Hashable) -> IllustratedReport | None:
         with self._cache_lock:
@@ -115,25 +112,28 @@ class _Pool:
         self._database, self._dataset, self._last = database, dataset, last
         self._holders: dict[str, str] = {}
 
+    def _scan(self, project: str, column: str) -> Iterator[str]:
+        rows = reader.scan(self._database, project, self._last[project], column, dataset=self._dataset)
+        return (value for (value,) in rows)
+
     def _on_dataset(self, project: str) -> Iterator[Entry]:
-        rows = reader.scan(self._database, project, self._last[project], "body", dataset=self._dataset)
-        return (decode(body) for (body,) in rows)
+        return map(decode, self._scan(project, "body"))
+
+    def unlabelled(self, project: str) -> Counter[str]:
+        """For each of the project's families on the dataset, its trials that name no dataset."""
+        counts = unlabelled(self._database, project, self._last[project])
+        families = set(self._scan(project, "family")) if counts else ()
+        return Counter({family: counts[family] for family in families})
 
     def count(self, project: str) -> int:
         return sum(entry.get("count", "repeat_of" not in entry) for entry in self._on_dataset(project))
 
     def entries(self, projects: Iterable[str]) -> Iterator[Entry]:
         for project in projects:
-            ids, families = set(), set()
+            ids = set()
             for entry in self._on_dataset(project):
                 ids.add(entry["id"])
-                families.add(entry["family"])
                 yield self._noted(entry)
-            for family, count in unlabelled(self._database, project, self._last[project]).items():
-                if family in families and count:
-                    # No entry has an id with a line break.
-                    record = {"kind": UNLABELLED, "project": project, "id": f"\n{family}", "seq": 0}
-                    yield record | {"family": family, "count": count}
             for entry, _ in reader.records(self._database, project):
                 amends = entry["kind"] in ("withdrawal", "move") and entry["trial"] in ids
                 if entry["seq"] <= self._last[project] and (amends or entry["kind"] == "benchmark"):

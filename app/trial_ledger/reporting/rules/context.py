@@ -41,9 +41,9 @@ class Context:
         families = self.evidence.families
         if name not in families:
             return np.empty(0, np.intp)
-        if len(family.trials) == len(self.evidence.trials):
+        if family.tally is self.evidence.overall:
             return families[name].members
-        return np.flatnonzero(np.isin(families[family.name].members, families[name].members))
+        return np.flatnonzero(np.isin(family.tally.members, families[name].members))
 
     @cached_property
     def selections(self) -> int:

@@ -61,7 +61,7 @@ def _faults(family: Family, details: Influence) -> Iterator[tuple[str, str]]:
 
 
 def _trials_before_new_benchmark(family: Family) -> int:
-    pairs = pairwise(of_kind(family.entries, "benchmark"))
+    pairs = pairwise(of_kind(family.tally.entries, "benchmark"))
     replaced = [new["seq"] for old, new in pairs if _identity(old) != _identity(new)]
     return int((family.trials.seq < replaced[-1]).sum()) if replaced else 0
 

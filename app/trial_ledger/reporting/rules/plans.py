@@ -40,11 +40,11 @@ class Scope:
 def scopes(family: Family, context: Context) -> list[Scope]:
     """The project's scope, if it has one, comes first."""
     plans: dict[str | None, list[Entry]] = defaultdict(list)
-    for plan in of_kind(family.entries, "plan"):
+    for plan in of_kind(family.tally.entries, "plan"):
         plans[plan.get("family")].append(plan)
     if not plans:
         return []
-    declarations = of_kind(family.entries, "declaration")
+    declarations = of_kind(family.tally.entries, "declaration")
     found = []
     for name in sorted(plans, key=lambda name: name is not None):
         own = [each for each in declarations if name in (None, each["family"])]
@@ -84,7 +84,7 @@ def plan(family: Family, context: Context, covering: list[Scope], holdout: Holdo
     details = PlanKept(
         hypothesis=nearest.plans[-1]["hypothesis"],
         registered_at=min(scope.plans[0]["recorded_at"] for scope in covering),
-        budget=family.budget,
+        budget=family.tally.budget,
         holdout_start=holdout.start if holdout else None,
         departures=departures[:SHOWN],
     )
@@ -97,12 +97,12 @@ def plan(family: Family, context: Context, covering: list[Scope], holdout: Holdo
     registered = f"A plan was registered on {moment(details.registered_at)}"
     if not family.count:
         return _check("unknown", f"{registered}, and no trial has run yet.", "Log its trials.", details)
-    if family.budget is None:
+    if family.tally.budget is None:
         advice = "Give the next plan a trial budget, which makes the verdict safe to watch."
         return _check("met", f"{registered}, before the first trial. It sets no budget.", advice, details)
     evidence = (
         f"{registered}, before the first trial, and its budget is kept. "
-        f"{family.count:,} of the {family.budget:,} trials that the verdict allows for have run."
+        f"{family.count:,} of the {family.tally.budget:,} trials that the verdict allows for have run."
     )
     advice = "Keep within the budget: the verdict allows for all of it, so it is safe to watch."
     return _check("met", evidence, advice, details)
@@ -117,7 +117,7 @@ def _unplanned(family: Family, covering: list[Scope]) -> Iterator[str]:
         planned[members] = True
     first = {scope.family: scope.plans[0]["seq"] for scope in covering}
     before, outside = int(late.sum()), int((~planned).sum())
-    for declaration in of_kind(family.entries, "declaration"):
+    for declaration in of_kind(family.tally.entries, "declaration"):
         if (registered := first.get(declaration["family"], first.get(None))) is None:
             outside += declaration["count"]
         elif declaration["seq"] < registered:

@@ -13,7 +13,7 @@ _check = partial(check, 4)
 
 def record(family: Family, context: Context) -> RuleCheck:
     labels = Counter(family.trials.dataset.tolist())
-    for declaration in of_kind(family.entries, "declaration"):
+    for declaration in of_kind(family.tally.entries, "declaration"):
         labels[declaration.get("dataset")] += declaration["count"]
     unlabelled = labels.pop(None, 0)
     details = Recorded(

@@ -79,7 +79,7 @@ def _standing(runs: list[ScenarioRun]) -> Iterator[ScenarioRun]:
 
 
 def scenarios(family: Family) -> RuleCheck:
-    entries = of_kind(family.entries, "scenarios")
+    entries = of_kind(family.tally.entries, "scenarios")
     if family.subject is not None:
         entries = [entry for entry in entries if entry["family"] == family.trials.family[family.subject]]
     if not entries:

@@ -48,10 +48,10 @@ class _Live:
 
 
 def selections(family: Family, context: Context) -> list[Selection]:
-    if not (entries := of_kind(family.entries, "selection")):
+    if not (entries := of_kind(family.tally.entries, "selection")):
         return []
     parts: dict[str, list[Entry]] = defaultdict(list)
-    for part in of_kind(family.entries, "live"):
+    for part in of_kind(family.tally.entries, "live"):
         parts[part["selection"]].append(part)
     chosen = {entry["trial"] for entry in entries}
     positions = {id: position for position, id in enumerate(family.trials.id.tolist()) if id in chosen}
@@ -111,7 +111,7 @@ def _bar(family: Family, context: Context, selection: Entry, trial: int, live: _
     if trials.benchmark[trial]:
         return live.benchmark
     own_rate = float(np.nan_to_num(trials.risk_free_rate[trial])) / live.periods_per_year
-    entries = of_kind(family.entries, "benchmark")
+    entries = of_kind(family.tally.entries, "benchmark")
     then = next((each for each in reversed(entries) if each["seq"] < selection["seq"]), None)
     if then is None:
         return own_rate
