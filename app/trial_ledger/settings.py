@@ -1,7 +1,7 @@
 """Settings from TRIAL_LEDGER_* variables. Light, because the client imports it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -57,6 +57,11 @@ def private_file(path: Path) -> Iterator[IO[bytes]]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
+    with private_file(path) as file:
+        file.writelines(chunks)
 
 
 def local_database() -> str:

@@ -77,6 +77,11 @@ def _without_secrets(scheme: str, rest: str) -> str:
     return f"{scheme}://{host}{'' if port in (None, usual_port) else f':{port}'}{path}{query and '?'}{query}"
 
 
+def place(destination: str, project: str) -> str:
+    """Names one project at one destination. It is stored, in spools and Optuna studies, so it must stay."""
+    return file_name(f"{destination}\n{project}")
+
+
 def file_name(text: str) -> str:
     """A name that any file system takes, for a project or a destination."""
     return sha256(text.encode(errors="replace")).hexdigest()[:24]

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack
 
+from trial_ledger import settings
 from trial_ledger.client.logbook import Logbook
 from trial_ledger.errors import InvalidInput, LedgerError, Refused
 
@@ -192,9 +193,7 @@ class Ledger(Logbook):
 
     def export(self, path: str | PathLike[str]) -> Path:
         """Write the whole project as JSON Lines, which `trial-ledger verify` checks with no server."""
-        from trial_ledger.client.files import write_whole
-
-        self._ask(lambda transport: write_whole(Path(path), transport.export(self.project)))
+        self._ask(lambda transport: settings.write_whole(Path(path), transport.export(self.project)))
         return Path(path)
 
     def download(self, csv: bool = False) -> Iterator[bytes]:

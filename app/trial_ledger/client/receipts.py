@@ -7,7 +7,6 @@ from pydantic import BaseModel, ValidationError
 
 from trial_ledger import settings
 from trial_ledger.client.destination import file_name
-from trial_ledger.client.files import write_whole
 from trial_ledger.schemas.trials import Receipt
 
 
@@ -31,7 +30,7 @@ def keep(home: Path, destination: str, receipts: Sequence[Receipt]) -> None:
         settings.private_folder(path.parent.parent)
         settings.private_folder(path.parent)
         kept = _Kept(destination=destination, first=kept.first if kept else first, newest=newest)
-        write_whole(path, [kept.model_dump_json().encode()])
+        settings.write_whole(path, [kept.model_dump_json().encode()])
 
 
 def _folder(home: Path, project: str) -> Path:

@@ -8,7 +8,6 @@ import orjson
 
 from trial_ledger import limits, settings
 from trial_ledger.client.attempt import RESULTS
-from trial_ledger.client.files import write_whole
 from trial_ledger.client.segments import Damage, SegmentReader, Trial
 from trial_ledger.client.spool import SegmentWriter, Spool
 from trial_ledger.errors import Refused
@@ -59,7 +58,7 @@ def keep(spool: Spool, key: str, item: Trial | Damage, error: str, *, counted: b
     path = settings.private_folder(spool.folder / "refused") / f"{key}.trial"
     about: dict[str, object] = {"error": error, "counted": counted}
     if isinstance(item, Damage):
-        write_whole(path, [item.data])
+        settings.write_whole(path, [item.data])
     else:
         path.unlink(missing_ok=True)
         writer = SegmentWriter(path)
@@ -69,7 +68,7 @@ def keep(spool: Spool, key: str, item: Trial | Damage, error: str, *, counted: b
             writer.file.close()
         about |= {field: str(item[field]) for field in NAMES if field in item}
     path.with_suffix(".new").touch(0o600)
-    write_whole(path.with_suffix(".json"), [orjson.dumps(about)])
+    settings.write_whole(path.with_suffix(".json"), [orjson.dumps(about)])
 
 
 def kept(spool: Spool) -> list[Refusal]:

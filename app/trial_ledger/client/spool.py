@@ -11,8 +11,7 @@ import orjson
 from numpy.typing import NDArray
 
 from trial_ledger import settings
-from trial_ledger.client.destination import file_name
-from trial_ledger.client.files import write_whole
+from trial_ledger.client.destination import place
 from trial_ledger.client.params import plain
 from trial_ledger.client.segments import OWN_SERIES, SHARED_SERIES, VERSION_LINE, Trial, record
 from trial_ledger.errors import Unavailable
@@ -64,7 +63,7 @@ class SegmentWriter:
 class Spool:
     def __init__(self, home: Path, destination: str, project: str) -> None:
         self.home, self.destination, self.project = home, destination, project
-        self.folder = home / "spool" / file_name(f"{destination}\n{project}")
+        self.folder = home / "spool" / place(destination, project)
         self.start_afresh()
 
     def start_afresh(self) -> None:
@@ -77,7 +76,7 @@ class Spool:
             for folder in (self.home, self.folder.parent, self.folder):
                 settings.private_folder(folder)
             names = {"destination": self.destination, "project": self.project}
-            write_whole(about, [orjson.dumps(names)])
+            settings.write_whole(about, [orjson.dumps(names)])
 
     def append(self, trial: Trial) -> None:
         """Once this returns, the trial outlives the process."""
@@ -141,7 +140,7 @@ def delivered(segment: Path) -> int:
 
 
 def mark_delivered(segment: Path, offset: int) -> None:
-    write_whole(segment.with_suffix(".sent"), [b"%d" % offset])
+    settings.write_whole(segment.with_suffix(".sent"), [b"%d" % offset])
 
 
 def remove(segment: Path) -> None:

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from trial_ledger.chain.entries import GENESIS
 from trial_ledger.client import refusals
+from trial_ledger.client.drafting import draft_logged
 from trial_ledger.client.fields import as_trials, label
-from trial_ledger.client.padding import Trimmer
 from trial_ledger.client.params import plain
 from trial_ledger.client.segments import Trial
 from trial_ledger.errors import InvalidInput
@@ -16,9 +15,7 @@ from trial_ledger.reporting.report import build_report
 from trial_ledger.schemas.base import parse
 from trial_ledger.schemas.records import DeclarationIn
 from trial_ledger.schemas.report import FamilyReport, ReportOptions
-from trial_ledger.services.counting import Tally
 from trial_ledger.services.drafts import Draft, stated
-from trial_ledger.services.intake import draft_trials
 from trial_ledger.services.scratch import unstored
 
 YEAR_MICROSECONDS = 365.25 * 86_400e6
@@ -50,17 +47,11 @@ def analyze(
     family = trials[0]["family"]
     asked = {"target_sharpe": plain(target_sharpe), "k": plain(k), "candidate": _id_of(candidate, trials)}
     options = parse(ReportOptions, asked)
-    trimmer, refused = Trimmer(), list[str]()
-    try:
-        entries, read_series = unstored(family, [trimmer.trim(trial) for trial in trials])
-    except InvalidInput:
-        trials, refused = _failing_the_unusable(trials, trimmer)
-        entries, read_series = unstored(family, trials)
+    drafts, refused = _drafts(trials)
     if declared:
         request = parse(DeclarationIn, {"family": family, "count": plain(declared), "reason": "Declared."})
-        draft = Draft({**stated(request), "kind": request.kind}, {}, request.count, request.count)
-        entries.append(Tally(family, [(entries[-1], GENESIS)]).place(draft, None).entry)
-    (report,) = build_report(family, entries, read_series, options).families
+        drafts.append(Draft({**stated(request), "kind": request.kind}, {}, request.count, request.count))
+    (report,) = build_report(family, *unstored(family, drafts), options).families
     if refused:
         warning = f"Counted as failed, for want of usable results: {len(refused):,}. {refused[0]}"
         report.warnings = [*report.warnings, warning]
@@ -90,19 +81,17 @@ def _number_rows(trials: list[Trial]) -> bool:
     return True
 
 
-def _failing_the_unusable(trials: list[Trial], trimmer: Trimmer) -> tuple[list[Trial], list[str]]:
+def _drafts(trials: list[Trial]) -> tuple[list[Draft], list[str]]:
     """As in a ledger, a column without usable results was tried all the same. Also gives the causes."""
     counted, causes = [], []
-    for trial in trials:
-        try:
-            if isinstance(draft := draft_trials([trimmed := trimmer.trim(trial)])[0], InvalidInput):
-                raise draft
-            counted.append(trimmed)
-        except InvalidInput as error:
-            causes.append(f"Trial {trial.get('name', trial['id'])!r}: {error}")
-            if not refusals.blames_results(str(error)):
-                raise InvalidInput(causes[-1]) from None
-            counted.append(refusals.as_failed(trial, str(error)))
+    for trial, draft in zip(trials, draft_logged(trials), strict=True):
+        who = f"Trial {trial.get('name', trial['id'])!r}"
+        if isinstance(draft, InvalidInput) and refusals.blames_results(str(draft)):
+            causes.append(f"{who}: {draft}")
+            (draft,) = draft_logged([refusals.as_failed(trial, str(draft))])
+        if isinstance(draft, InvalidInput):
+            raise InvalidInput(f"{who}: {draft}")
+        counted.append(draft)
     if len(causes) == len(trials):
         raise InvalidInput(f"No column can be used. A row is a period, and a column a trial. {causes[0]}")
     return counted, causes

@@ -13,13 +13,12 @@ from optuna.trial import FrozenTrial, TrialState
 
 from trial_ledger.client.attempt import failure, results_of
 from trial_ledger.client.delivery import Delivery, log
-from trial_ledger.client.destination import file_name
+from trial_ledger.client.destination import place
+from trial_ledger.client.drafting import draft_logged
 from trial_ledger.client.fields import KNOWN, as_trial
 from trial_ledger.client.ledger import Ledger
-from trial_ledger.client.padding import Trimmer
 from trial_ledger.errors import InvalidInput, LedgerError
 from trial_ledger.integrations import common
-from trial_ledger.services.intake import draft_trials
 
 # The user attribute with a logged trial's id and ledger. It stays with a trial that is copied or moved.
 LOGGED = "trial_ledger"
@@ -46,7 +45,7 @@ def optimize(
     fields = {"search": _search(study.sampler), **_with_family(book, study, fields)}
 
     def logged(trial: optuna.Trial) -> Any:
-        trial.set_user_attr(LOGGED, f"{_id(study, trial)} {_place(book)}")
+        trial.set_user_attr(LOGGED, f"{_id(study, trial)} {place(book.url, book.project)}")
         results: dict[str, Any] = {}
         try:
             results, value = _read(book, study, objective(trial), fields)
@@ -102,14 +101,10 @@ def _with_family(ledger: Ledger, study: optuna.Study, fields: Mapping[str, Any])
     return common.with_family(ledger, fields, study.study_name if named else "optuna")
 
 
-def _place(ledger: Ledger) -> str:
-    return file_name(f"{ledger.url}\n{ledger.project}")
-
-
 def _logged_as(trial: FrozenTrial) -> tuple[str, str]:
     """The id and the place that `optimize` noted, or empty texts."""
-    id, _, place = trial.user_attrs.get(LOGGED, "").partition(" ")
-    return id, place
+    id, _, where = trial.user_attrs.get(LOGGED, "").partition(" ")
+    return id, where
 
 
 def _id(study: optuna.Study, trial: optuna.Trial | FrozenTrial) -> str:
@@ -159,10 +154,7 @@ def _read(
 
 def _sharpe(trial: dict[str, Any]) -> float:
     """As the ledger will compute it. NaN, which fails the trial in Optuna, if there is none."""
-    try:
-        (draft,) = draft_trials([Trimmer().trim(trial)])
-    except InvalidInput:
-        return math.nan
+    (draft,) = draft_logged([trial])
     if isinstance(draft, InvalidInput):
         return math.nan
     return float(draft.entry.get("sharpe", 0 if draft.entry["status"] == "flat" else math.nan))
@@ -198,7 +190,8 @@ def _reconcile(ledger: Ledger, study: optuna.Study, fields: Mapping[str, Any]) -
     # Whatever chose those trials, it was not seen to be fixed.
     fields = {**fields, "search": "adaptive"}
     # Another worker's trials may still be on their way, with their returns.
-    unlogged = [trial for trial in finished if _logged_as(trial)[1] != _place(ledger)]
+    here = place(ledger.url, ledger.project)
+    unlogged = [trial for trial in finished if _logged_as(trial)[1] != here]
     if missed := [_imported(study, trial, fields, sample) for trial in unlogged]:
         try:
             common.import_trials(ledger, missed)

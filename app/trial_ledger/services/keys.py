@@ -47,8 +47,7 @@ def _make(path: Path) -> None:
         text = Ed25519PrivateKey.generate().private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
         )
-        with settings.private_file(path) as file:
-            file.write(text)
+        settings.write_whole(path, [text])
 
 
 def sign_report(signer: Signer, report: Report, options: ReportOptions) -> Report:
