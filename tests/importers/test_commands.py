@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from importlib.metadata import version
 
 import pytest
@@ -161,7 +161,7 @@ def test_a_negative_sharpe_keeps_its_sign_where_the_output_is_ascii(monkeypatch)
     assert " -0.35 " in run_cli("check", SAMPLES / "weekly_returns.xlsx").stdout
 
 
-def test_uploads_take_turns_while_logging_goes_on(api, monkeypatch):
+def test_uploads_take_turns_in_a_short_queue_while_logging_goes_on(api, monkeypatch):
     entered, release = threading.Semaphore(0), threading.Event()
 
     def held(*arguments):
@@ -170,17 +170,23 @@ def test_uploads_take_turns_while_logging_goes_on(api, monkeypatch):
         return read_trials(*arguments)
 
     monkeypatch.setattr(uploads, "read_trials", held)
-    with ThreadPoolExecutor(count := limits.CONCURRENT_UPLOADS + 1) as pool:
+    with ThreadPoolExecutor(count := limits.WAITING_UPLOADS + 1) as pool:
         sent = [
             pool.submit(upload, api, "p", "a.csv", RETURNS.to_csv(), family=f"f{n}") for n in range(count)
         ]
         try:
             assert all(entered.acquire(timeout=60) for _ in range(limits.CONCURRENT_UPLOADS))
             assert api.post("/v1/projects/p/trials", json={"family": "f", "status": "failed"}).is_success
+            refused = next(as_completed(sent, timeout=60)).result()
+            assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
+            assert f"{limits.WAITING_UPLOADS} uploads are waiting" in refused.text
+            # A body that was read would be refused for having no file.
+            assert api.post("/v1/projects/p/imports?family=f", data={"a": "b"}).status_code == 503
             assert not entered.acquire(timeout=0.2)
         finally:
             release.set()
-    assert [answer.result().status_code for answer in sent] == [201] * count
+    assert sorted(answer.result().status_code for answer in sent) == [201] * (count - 1) + [503]
+    assert upload(api, "p", "a.csv", RETURNS.to_csv(), family="later").status_code == 201
 
 
 def test_the_version():

@@ -101,7 +101,7 @@ PAST = {
     "REGRESSION_COLUMNS": lambda most: regression(3, most + 1),
     "REGRESSION_CELLS": lambda most: regression(most // 100 + 1, 100),
 }
-QUEUES = {"WAITING_REPORTS", "CONCURRENT_CHECKS", "CONCURRENT_UPLOADS"}
+QUEUES = {"WAITING_REPORTS", "CONCURRENT_CHECKS", "CONCURRENT_UPLOADS", "WAITING_UPLOADS"}
 
 
 @pytest.fixture(scope="module")

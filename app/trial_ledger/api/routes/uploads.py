@@ -1,9 +1,11 @@
 """Import a file."""
 
-from typing import Annotated
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, File, Query, Request, Response, UploadFile
+from fastapi.routing import APIRoute
 
 from trial_ledger import limits
 from trial_ledger.api.bodies import answer
@@ -12,10 +14,27 @@ from trial_ledger.errors import InvalidInput
 from trial_ledger.importers import read_trials
 from trial_ledger.schemas.files import ImportOptions, ImportResult
 from trial_ledger.services import imports, recording
+from trial_ledger.services.places import Places
 
-router = APIRouter(prefix="/v1/projects", tags=["Trials"])
 # Reading a file takes many times its size. One that waits its turn lies on disk, and holds no thread.
 _turns = CapacityLimiter(limits.CONCURRENT_UPLOADS)
+_places = Places(limits.WAITING_UPLOADS, "uploads are waiting already, and this one was not imported")
+
+
+class UploadRoute(APIRoute):
+    """Refuses before the file is received. Only a whole file takes a place: a stalled one would keep it."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handler = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            _places.require_room()
+            return await handler(request)
+
+        return handle
+
+
+router = APIRouter(prefix="/v1/projects", tags=["Trials"], route_class=UploadRoute)
 
 
 async def _only_the_file(request: Request) -> None:
@@ -42,7 +61,8 @@ async def import_file(
 ) -> Response:
     """Records what `trial-ledger import` would. Importing a file again adds no trial. Where a refusal
     names an option, such as `--date-order`, it is the parameter `date_order` here."""
-    result = await to_thread.run_sync(_record, call, options, file, limiter=_turns)
+    with _places.taken():
+        result = await to_thread.run_sync(_record, call, options, file, limiter=_turns)
     return answer(result, 201 if result.new else 200)
 
 
