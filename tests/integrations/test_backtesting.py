@@ -3,12 +3,14 @@ import multiprocessing.dummy
 from datetime import timedelta
 
 import backtesting
+import backtesting.lib
+import pandas as pd
 import pytest
 from backtesting.test import GOOG
 
 from tests.integrations.strategies import Trend
 from trial_ledger import Ledger
-from trial_ledger.integrations.backtesting import Backtest, FractionalBacktest
+from trial_ledger.integrations.backtesting import Backtest, FractionalBacktest, MultiBacktest
 
 PRICES = GOOG[:150]
 
@@ -70,3 +72,28 @@ def test_a_strategy_that_raises_is_counted_and_the_error_goes_on():
     with pytest.raises(RuntimeError):
         backtest.optimize(window=[-1])
     assert [(trial.status, trial.params["window"]) for trial in counted(backtest)] == [("failed", -1)]
+
+
+@pytest.mark.parametrize("pool", ["fork", "threads"])
+def test_several_instruments_give_the_librarys_tables_and_every_run_counts(pool, monkeypatch):
+    context = multiprocessing.dummy if pool == "threads" else multiprocessing.get_context(pool)
+    monkeypatch.setattr(backtesting, "Pool", lambda: context.Pool(2))
+    frames = [PRICES, GOOG[150:300]]
+    ours = MultiBacktest(frames, Trend, finalize_trades=True, ledger="p")
+    theirs = backtesting.lib.MultiBacktest(frames, Trend, finalize_trades=True)
+    pd.testing.assert_frame_equal(ours.run(window=7), theirs.run(window=7))
+    pd.testing.assert_frame_equal(ours.optimize(window=[5, 7]), theirs.optimize(window=[5, 7]))
+    assert sorted((trial.universe, trial.params["window"]) for trial in counted(ours)) == [
+        (f"instrument {place}", window) for place in (0, 1) for window in (5, 7)
+    ]
+
+
+@pytest.mark.parametrize(("universe", "labels"), [(None, ["A", "B"]), ("tech", ["tech A", "tech B"])])
+def test_instruments_that_never_trade_or_fail_each_count(universe, labels):
+    several = MultiBacktest({"A": PRICES, "B": PRICES * 2}, Trend, ledger="p", universe=universe)
+    assert list(several.run(size=0).columns) == ["A", "B"]
+    with pytest.raises(RuntimeError):
+        several.run(window=-1)
+    assert sorted((trial.status, trial.universe) for trial in counted(several)) == [
+        (status, label) for status in ("failed", "flat") for label in labels
+    ]

@@ -14,6 +14,8 @@ from trial_ledger.cli.main import app
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 DOCUMENTED_ADDRESS = "http://127.0.0.1:8000"
+# vectorbt would compile for a minute, and MLflow would report its use.
+QUICK_AND_QUIET = {"NUMBA_DISABLE_JIT": "1", "MLFLOW_DISABLE_TELEMETRY": "true", "DO_NOT_TRACK": "true"}
 
 
 def blocks(page):
@@ -33,7 +35,7 @@ def test_the_examples_run(page, tmp_path, home):
 
     def follow(text):
         (folder / "page.py").write_text(text)
-        command, env = [sys.executable, "page.py"], {**os.environ, "PATH": path}
+        command, env = [sys.executable, "page.py"], {**os.environ, **QUICK_AND_QUIET, "PATH": path}
         result = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-4000:]
         # curl exits 0 on a refusal.

@@ -1,10 +1,13 @@
 """backtesting.py: a `Backtest` that logs each of its runs, alone or in `optimize`."""
 
+from collections.abc import Iterable, Mapping
+from functools import partial
 from math import isnan
 from typing import Any
 
 import backtesting
 import backtesting.lib
+import pandas as pd
 
 from trial_ledger.client.fields import KNOWN
 from trial_ledger.client.ledger import Ledger
@@ -49,6 +52,51 @@ class Backtest(backtesting.Backtest):  # type: ignore[misc]
 
 class FractionalBacktest(Backtest, backtesting.lib.FractionalBacktest):  # type: ignore[misc]
     """The same for fractional units."""
+
+
+class MultiBacktest(backtesting.lib.MultiBacktest):  # type: ignore[misc]
+    """Logs each instrument's runs under a `universe` of its own: its key in a dict, or its place in a list.
+
+    The library's methods make plain Backtests, with no way to choose the class, so both are replaced.
+    """
+
+    def __init__(
+        self,
+        df_list: Iterable[Any] | Mapping[Any, Any],
+        strategy_cls: Any,
+        *,
+        ledger: Ledger | str,
+        **options: Any,
+    ) -> None:
+        self.ledger = opened(ledger)
+        frames, unstated = (
+            (df_list, "") if isinstance(df_list, Mapping) else (dict(enumerate(df_list)), "instrument")
+        )
+        # Without a label each, two instruments that never trade would pass for one backtest run twice.
+        group = options.pop("universe", None) or self.ledger.defaults.get("universe") or unstated
+        self._backtests = {
+            key: Backtest(
+                data, strategy_cls, ledger=self.ledger, universe=f"{group} {key}".strip(), **options
+            )
+            for key, data in frames.items()
+        }
+
+    def run(self, **params: Any) -> Any:
+        with backtesting.Pool() as pool:
+            figures = pool.map(partial(_figures, params=params), self._backtests.values())
+        return pd.DataFrame(figures, index=list(self._backtests)).transpose()
+
+    def optimize(self, **options: Any) -> Any:
+        heatmaps = {
+            key: backtest.optimize(return_heatmap=True, return_optimization=False, **options)[1]
+            for key, backtest in self._backtests.items()
+        }
+        return pd.DataFrame(heatmaps)
+
+
+def _figures(backtest: Backtest, params: dict[str, Any]) -> Any:
+    """A run's statistics, less its strategy, equity and trades."""
+    return backtest.run(**params).filter(regex="^[^_]")
 
 
 def _class_parameters(strategy: type) -> dict[str, Any]:
