@@ -169,3 +169,8 @@ def test_filters_match_exactly_and_follow_amendments(api):
     assert listed(api, family="g") == [1, 4]
     assert listed(api, status="complete") == [1, 2, 3, 4]
     assert api.get(f"{TRIALS}/0").json()["status"] == "withdrawn"
+
+
+def test_a_slash_at_the_end_is_named(api):
+    answer = api.post("/v1/projects/p/trials/", json={"family": "sma", "status": "failed"})
+    assert "Leave out the slash" in answer.json()["detail"]

@@ -163,3 +163,20 @@ def test_a_decorated_coroutine_with_both_returns_and_equity(ledger, series):
 
     asyncio.run(backtest(2))
     assert [(each.params, each.observations) for each in ledger.trials()] == [({"span": 2}, 260)]
+
+
+def test_results_in_the_place_of_the_family_stop_a_sweep_at_once(ledger, series):
+    for results in (series, series.to_numpy(), series.tolist(), series.to_frame()):
+        with pytest.raises(InvalidInput, match="returns="):
+            ledger.log(results)
+    with pytest.raises(InvalidInput, match="go in `params`"):
+        ledger.log(returns=series, fast=10)
+    ledger.log(np.int64(7), returns=series)
+    ledger.log(("sma", 2), returns=series)
+    assert [trial.family for trial in ledger.trials()] == ["7", "sma/2"]
+
+
+@pytest.mark.parametrize("path", ["/v1", "/docs"])
+def test_a_url_that_goes_on_past_the_service_is_explained(shared_server, path):
+    with pytest.raises(NotFound, match="without /v1 or /docs"):
+        Ledger("p", shared_server.url + path).report()

@@ -191,3 +191,11 @@ def test_uploads_take_turns_in_a_short_queue_while_logging_goes_on(api, monkeypa
 
 def test_the_version():
     assert command("--version") == f"trial-ledger {version('trial-ledger')}\n"
+
+
+def test_a_files_name_or_an_export_in_the_place_of_results_is_explained(api):
+    named = api.post("/v1/projects/p/imports?family=f", files={"file": (None, "results.csv")})
+    assert (named.status_code, "file=@" in named.text) == (422, True)
+    api.post("/v1/projects/p/trials", json={"family": "f", "status": "failed"})
+    with pytest.raises(InvalidInput, match="verify FILE --recompute"):
+        read_trials(api.get("/v1/projects/p/export").content, "p.jsonl")

@@ -18,6 +18,8 @@ ADVICE = {
     405: "This route takes another method: see /docs. Nothing is edited or deleted, but a trial can be "
     "withdrawn or moved.",
 }
+TRAILING_SLASH = "There is no such route. Leave out the slash at the end."
+PREFIXED = "There is no such route. A client's URL is the service's address alone, without /v1 or /docs."
 CRASHED = (
     "The server met a fault that it does not know, and its log says where. If the database was changed by "
     "hand or damaged, the project's /verify names the entry. A retry never counts twice."
@@ -50,6 +52,16 @@ def _refusal(
     return page(html, status, headers)
 
 
+def _advice(error: HTTPException, path: str) -> str:
+    if error.status_code not in ADVICE:
+        return error.detail
+    if path != "/" and path.endswith("/"):
+        return TRAILING_SLASH
+    if error.status_code == HTTPStatus.NOT_FOUND and "/v1/" in path[1:]:
+        return PREFIXED
+    return ADVICE[error.status_code]
+
+
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(LedgerError)
     async def refused(request: Request, error: LedgerError) -> Response:
@@ -64,7 +76,7 @@ def handle_errors(app: FastAPI) -> None:
         # FastAPI wraps whatever is raised while it reads a body.
         if isinstance(error.__cause__, LedgerError):
             return problem(error.__cause__, request.headers)
-        detail = ADVICE.get(error.status_code, error.detail)
+        detail = _advice(error, request.scope["path"])
         return _refusal(detail, error.status_code, error.headers, request.headers)
 
     @app.exception_handler(Exception)

@@ -29,6 +29,8 @@ def require_known(fields: Mapping[str, Any]) -> None:
 def as_trial(fields: Mapping[str, Any], defaults: Trial) -> Trial:
     """Data that can't be read does not raise: it leaves a `problem`, for which the trial is set aside."""
     require_known(fields)
+    if not isinstance(family := fields.get("family"), str | None):
+        _require_no_series(family)
     trial = defaults.copy()
     if "benchmark" in trial or "risk_free_rate" in trial:
         _drop_unused_yardsticks(trial, fields)
@@ -45,6 +47,13 @@ def as_trial(fields: Mapping[str, Any], defaults: Trial) -> Trial:
         elif (value := _simple(field, value)) != "":
             trial[field] = value
     return trial
+
+
+def _require_no_series(family: object) -> None:
+    """After `log(series)`, a whole sweep would count as failed, each trial in a family of its own."""
+    numbers = isinstance(family, list) and all(isinstance(each, float) for each in family)
+    if numbers or len(getattr(family, "shape", ())) > 0:
+        raise InvalidInput("family: The first argument is the family's name. Pass the results as returns=...")
 
 
 def _drop_unused_yardsticks(trial: Trial, fields: Mapping[str, Any]) -> None:

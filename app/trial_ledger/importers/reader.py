@@ -65,8 +65,14 @@ def _read(data: bytes, options: ReadOptions) -> Found:
             raise InvalidInput(f"The file is {what}.")
     text = decode(data)
     if _JSON.match(text):
+        from trial_ledger.chain.lines import FORMAT
         from trial_ledger.importers.freqtrade import read_epochs
 
+        if FORMAT in text[:100]:
+            raise InvalidInput(
+                "The file is a ledger's export. Get its report with trial-ledger verify FILE --recompute, "
+                "or load it with trial-ledger restore."
+            )
         found = read_epochs(text, options)
         found.facts["format"] = "fthypt"
         return found

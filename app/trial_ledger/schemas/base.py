@@ -43,9 +43,10 @@ class Problem(Answer):
 def unknown_name(what: str, name: object, known: Iterable[str]) -> str:
     shown, choices = str(name)[:60], sorted(known)
     nearest = get_close_matches(shown.lower(), choices, n=1, cutoff=0.5)
-    if nearest:
-        return f"Unknown {what} {shown!r}. Did you mean {nearest[0]!r}?"
-    return f"Unknown {what} {shown!r}. Use one of: {', '.join(choices)}."
+    advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Use one of: {', '.join(choices)}."
+    if what == "field" and "params" in choices:
+        advice += " A strategy's own parameters go in `params`."
+    return f"Unknown {what} {shown!r}. {advice}"
 
 
 def explain(errors: Iterable[Mapping[str, Any]]) -> str:

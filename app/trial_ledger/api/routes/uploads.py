@@ -39,7 +39,10 @@ router = APIRouter(prefix="/v1/projects", tags=["Trials"], route_class=UploadRou
 
 async def _only_the_file(request: Request) -> None:
     """An option sent as a form field, or a second file, would otherwise be dropped in silence."""
-    fields = [name for name, _ in (await request.form()).multi_items()]
+    form = await request.form()
+    fields = [name for name, _ in form.multi_items()]
+    if isinstance(form.get("file"), str):
+        raise InvalidInput("file: It holds text, not a file. With curl, write an @: -F file=@results.csv.")
     if fields and fields != ["file"]:
         raise InvalidInput(
             "Send one form field, `file`. The family and the options go in the URL: ?family=sma."
