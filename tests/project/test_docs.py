@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,17 @@ def test_the_examples_run(page, tmp_path, home):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", PAGES[page].read_text())
     assert [target for target in targets if not (PAGES[page].parent / target).exists()] == []
+
+
+def test_each_page_logs_to_projects_of_its_own():
+    """A reader follows them all on one ledger, where another page's trials would change the answers."""
+    logged_to = r'(?:Ledger\("|ledger="|/projects/|import \S+ --project )([\w-]+)'
+    pages = Counter(
+        project
+        for page in PAGES
+        for project in {name for _, code in blocks(page) for name in re.findall(logged_to, code)}
+    )
+    assert [project for project, count in pages.items() if count > 1] == []
 
 
 def test_the_readme_lists_every_page():
