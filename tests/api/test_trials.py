@@ -174,3 +174,16 @@ def test_filters_match_exactly_and_follow_amendments(api):
 def test_a_slash_at_the_end_is_named(api):
     answer = api.post("/v1/projects/p/trials/", json={"family": "sma", "status": "failed"})
     assert "Leave out the slash" in answer.json()["detail"]
+
+
+def test_a_rerun_is_withdrawn_and_moved_with_its_first_run(api):
+    trials = [{**SUMMARY, "id": str(n), "name": name} for n, name in enumerate("aabbc")]
+    api.post(f"{TRIALS}/batch", json={"trials": trials})
+    api.post("/v1/projects/p/withdrawals", json={"trial": "1", "reason": "a bug"})
+    api.post("/v1/projects/p/moves", json={"trial": "2", "family": "g", "reason": "belongs there"})
+    assert api.post(TRIALS, json={**trials[0], "id": "5"}).json()["repeat_of"] == "0"
+    statuses = [trial["status"] for trial in api.get(TRIALS).json()["trials"]]
+    assert statuses == ["withdrawn"] * 2 + ["complete"] * 3 + ["withdrawn"]
+    assert api.get(f"{TRIALS}/1").json()["status"] == "withdrawn"
+    assert (listed(api, status="withdrawn"), listed(api, status="complete")) == ([0, 1, 5], [2, 3, 4])
+    assert listed(api, family="g") == [2, 3]

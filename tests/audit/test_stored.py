@@ -53,6 +53,7 @@ def test_each_change_is_named(api, services):
         (9, "'fingerprint'", False, "UPDATE entries SET fingerprint = NULL WHERE seq = 9"),
         (8, "'address'", False, "UPDATE entries SET address = 'momentum/x' WHERE seq = 8"),
         (7, "'tags'", False, "UPDATE entries SET tags = NULL WHERE seq = 7"),
+        (6, "'repeat_of'", False, "UPDATE entries SET repeat_of = NULL WHERE seq = 6"),
         (
             3,
             "edited",

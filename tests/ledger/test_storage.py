@@ -27,6 +27,7 @@ def contents(database):
         return {name: connection.execute(table.select()).all() for name, table in metadata.tables.items()}
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")  # which SQLite can't describe
 def test_the_models_equal_the_migrations(services):
     with services.database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
@@ -122,6 +123,11 @@ def test_commits_are_synced(services):
 def test_a_new_sqlite_file_is_private(tmp_path):
     with closing(Database(f"sqlite:///{tmp_path}/new/ledger.db")):
         assert (tmp_path / "new/ledger.db").stat().st_mode & 0o077 == 0
+
+
+def test_a_new_sqlite_file_has_large_pages(tmp_path):
+    with closing(Database(f"sqlite:///{tmp_path}/ledger.db")) as database, database.reading() as connection:
+        assert connection.exec_driver_sql("PRAGMA page_size").scalar() == 8192
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import shutil
 
 import psycopg
 import pytest
+from sqlalchemy.exc import DBAPIError
 
 from tests.audit.ledgers import check
 from tests.support import ROOT
@@ -53,6 +54,15 @@ def test_a_saved_database_is_read_and_appended_to(loaded, api, saved, facts):
     assert api.post(f"{PROJECT}/trials", json={**trial, "name": "new"}).status_code == 201
     found = api.get(f"{PROJECT}/verify", params={"receipt": facts["receipt"]}).json()
     assert (found["ok"], found["trials"]) == (True, facts["trials"] + 1)
+
+
+def test_a_migrated_database_knows_its_reruns_and_refuses_changes(loaded, api, services, facts):
+    api.headers["Authorization"] = f"Bearer {facts['tokens']['live']}"
+    assert api.post(f"{PROJECT}/withdrawals", json={"trial": "run-2", "reason": "A bug"}).status_code == 201
+    withdrawn = api.get(f"{PROJECT}/trials", params={"status": "withdrawn"}).json()["trials"]
+    assert [trial["id"] for trial in withdrawn] == ["run-2", "run-3", "again"]
+    with pytest.raises(DBAPIError, match="append-only"), services.database.writing("p") as connection:
+        connection.exec_driver_sql("UPDATE entries SET repeat_of = NULL")
 
 
 def test_a_saved_export_and_report_verify_and_the_export_restores(services, saved, facts):

@@ -1,6 +1,7 @@
 """Reads JSON bodies quickly and within bounds, and writes models as responses."""
 
 from collections.abc import Callable, Coroutine
+from io import BytesIO
 from typing import Any
 
 from fastapi import Request, Response
@@ -37,6 +38,15 @@ def parse_json(text: bytes) -> Any:
 
 
 class JsonRequest(Request):
+    async def body(self) -> bytes:
+        # Starlette keeps every chunk and then joins them, which takes twice the memory.
+        if not hasattr(self, "_body"):
+            whole = BytesIO()
+            async for chunk in self.stream():
+                whole.write(chunk)
+            self._body = whole.getvalue()
+        return self._body
+
     async def json(self) -> Any:
         return parse_json(await self.body())
 

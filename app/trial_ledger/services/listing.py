@@ -84,7 +84,7 @@ def as_it_stands(item: Stored, amended: Amended) -> dict[str, object]:
     trial = {**item.entry, "hash": item.hash}
     first_run = trial.get("repeat_of", trial["id"])
     trial["family"] = amended.families.get(first_run, trial["family"])
-    if trial["id"] in amended.withdrawn:
+    if first_run in amended.withdrawn:
         trial["status"] = "withdrawn"
     return trial
 

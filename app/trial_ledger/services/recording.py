@@ -12,7 +12,7 @@ from trial_ledger.services.drafts import Draft
 from trial_ledger.services.intake import draft_trials
 from trial_ledger.storage.database import Database
 from trial_ledger.storage.rows import row_of
-from trial_ledger.storage.writer import Writer, writer
+from trial_ledger.storage.writer import Writer, read_fingerprints, writer
 
 RECORDED, RETRIED = 201, 200
 
@@ -30,6 +30,7 @@ def record_trials(
     drafted = draft_trials(items)
     placed: list[Placed | Conflict] = []
     if drafts := [draft for draft in drafted if isinstance(draft, Draft)]:
+        read_fingerprints(database, project)
         with writer(database, project) as chain:
             placed = append(chain, drafts, author)
     in_order = iter(placed)

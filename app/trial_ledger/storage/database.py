@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from sqlalchemy import URL, Connection, exc, make_url
 
@@ -9,9 +10,11 @@ from trial_ledger.errors import InvalidInput, Unavailable
 from trial_ledger.forks import no_fork
 from trial_ledger.storage import migrate
 from trial_ledger.storage.dialect import Dialect
+from trial_ledger.storage.fingerprints import FirstRuns
 
 # No project has this name, since none has a slash.
 SCHEMA_LOCK = "/schema"
+REMEMBERED_PROJECTS = 256
 
 
 class Database:
@@ -21,6 +24,7 @@ class Database:
         parsed = _parse(url)
         self.description = parsed.set(query={}).render_as_string(hide_password=True)
         self.dialect = _dialect(parsed)
+        self.first_runs = lru_cache(REMEMBERED_PROJECTS)(FirstRuns)
         try:
             with self.reading() as connection:
                 current = migrate.is_current(connection)

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from sqlalchemy import ColumnElement, and_, func, or_, select
+from sqlalchemy import and_, func, select
 
 from trial_ledger.chain.entries import decode
 from trial_ledger.storage.database import Database
 from trial_ledger.storage.tables import IS_RECORD, IS_TRIAL, entries
+
+_COUNTS = and_(IS_TRIAL, entries.c.repeat_of.is_(None))
 
 
 def newest(database: Database, dataset: str) -> dict[str, int]:
@@ -34,7 +36,7 @@ def count(database: Database, dataset: str, project: str, after: int, until: int
     column = entries.c
     among = (column.dataset == dataset, column.project == project, column.seq > after, column.seq <= until)
     with database.reading() as connection:
-        logged = connection.execute(select(func.count()).where(*among, _counts(database))).scalar_one()
+        logged = connection.execute(select(func.count()).where(*among, _COUNTS)).scalar_one()
         declarations = select(column.body, column.dataset, column.seq).where(
             column.project == project, IS_RECORD, column.kind == "declaration"
         )
@@ -51,16 +53,10 @@ def unlabelled(database: Database, project: str, until: int) -> Counter[str]:
     """For each family, the trials that count and name no dataset, up to a seq."""
     column = entries.c
     among = (column.project == project, column.dataset.is_(None), column.seq <= until)
-    logged = select(column.family, func.count()).where(*among, _counts(database)).group_by(column.family)
+    logged = select(column.family, func.count()).where(*among, _COUNTS).group_by(column.family)
     declared = select(column.family, column.body).where(*among, IS_RECORD, column.kind == "declaration")
     with database.reading() as connection:
         counts = Counter({row[0]: row[1] for row in connection.execute(logged)})
         for family, body in connection.execute(declared):
             counts[family] += decode(body)["count"]
     return counts
-
-
-def _counts(database: Database) -> ColumnElement[bool]:
-    # A first run has a fingerprint, unless it has nothing to be known by: then no params can hold this key.
-    marked = database.dialect.contains(entries.c.body, '"repeat_of":')
-    return and_(IS_TRIAL, or_(entries.c.fingerprint.is_not(None), ~marked))

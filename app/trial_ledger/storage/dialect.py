@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, Table
+from sqlalchemy import ClauseElement, ColumnElement, Connection, Engine, Table
 from sqlalchemy.sql.selectable import TableValuedAlias
 
 LOCK_WAIT_SECONDS = 10
@@ -51,3 +51,14 @@ class Dialect(ABC):
     @abstractmethod
     def disconnect(self) -> None:
         """Close the idle connections. Later work opens new ones."""
+
+
+class Compiled:
+    """A query that goes straight to the driver, for where SQLAlchemy would take longer than the database."""
+
+    def __init__(self, dialect: Dialect, query: ClauseElement) -> None:
+        compiled = query.compile(dialect.engine)
+        self._text, self._constants = str(compiled), dict(compiled.params or {})
+
+    def run(self, connection: Connection, parameters: dict[str, object]) -> list[Any]:
+        return list(connection.connection.execute(self._text, self._constants | parameters).fetchall())

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, inspect
 from trial_ledger.errors import InvalidInput
 
 # Listed here, so that an ordinary start does not import Alembic. A test holds it equal to migrations/.
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 
 
 def is_current(connection: Connection) -> bool:

@@ -37,4 +37,5 @@ def row_of(entry: Entry, body: str, hash: str, fingerprint: int | None) -> tuple
         fingerprint,
         hash,
         body,
+        address(project, entry["repeat_of"]) if "repeat_of" in entry else None,
     )

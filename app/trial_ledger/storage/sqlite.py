@@ -16,8 +16,9 @@ from trial_ledger.locks import locked
 from trial_ledger.settings import private_folder
 from trial_ledger.storage.dialect import LOCK_WAIT_SECONDS, Dialect, Rows
 
-BATCH_FROM_ROWS = 100
-SHORT_LOG_PAGES, LONG_LOG_PAGES = 1_000, 16_000
+# Half the writes of the usual 4,096. Larger pages leave more room empty beside a series.
+PAGE_BYTES = 8_192
+LOG_PAGES = 2_000
 
 
 class SQLite(Dialect):
@@ -33,6 +34,7 @@ class SQLite(Dialect):
         self.engine = create_engine(
             url.set(drivername="sqlite", database=str(path)),
             connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},
+            paramstyle="named",
             max_overflow=-1,
             pool_use_lifo=True,
             hide_parameters=True,
@@ -70,13 +72,11 @@ class SQLite(Dialect):
             yield
 
     def insert(self, connection: Connection, rows: Mapping[Table, Rows]) -> None:
-        # Batches rewrite the same index pages, which a long log copies back once. Lone rows do better with
-        # a short one, since a log that is written over again syncs faster than one that grows.
-        pages = LONG_LOG_PAGES if max(map(len, rows.values())) >= BATCH_FROM_ROWS else SHORT_LOG_PAGES
-        connection.connection.execute(f"PRAGMA wal_autocheckpoint = {pages}")
+        # OR FAIL: an error undoes the whole transaction, so no statement needs a journal of its own.
         for table in rows:
             marks = ", ".join("?" * len(table.columns))
-            connection.connection.executemany(f"INSERT INTO {table.name} VALUES ({marks})", rows[table])
+            statement = f"INSERT OR FAIL INTO {table.name} VALUES ({marks})"
+            connection.connection.executemany(statement, rows[table])
 
     def blobs(self, connection: Connection, addresses: Collection[str]) -> list[tuple[str, bytes]]:
         query = "SELECT address, data FROM series WHERE address IN (SELECT value FROM json_each(?))"
@@ -98,6 +98,7 @@ class SQLite(Dialect):
         with self.engine.connect() as connection:
             if connection.exec_driver_sql("PRAGMA journal_mode").scalar() != "wal":
                 with self._alone():
+                    connection.exec_driver_sql(f"PRAGMA page_size = {PAGE_BYTES}")  # if the file is new
                     connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
     def disconnect(self) -> None:
@@ -109,5 +110,10 @@ class SQLite(Dialect):
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     # fullfsync: on macOS a plain fsync leaves the data in the drive's cache.
-    for pragma in ("synchronous = FULL", "fullfsync = ON", "cache_size = -16000"):
+    for pragma in (
+        "synchronous = FULL",
+        "fullfsync = ON",
+        "cache_size = -16000",
+        f"wal_autocheckpoint = {LOG_PAGES}",
+    ):
         connection.execute(f"PRAGMA {pragma}")

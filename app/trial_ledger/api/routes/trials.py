@@ -1,5 +1,7 @@
 """Record and list trials."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Path, Query, Response
@@ -18,6 +20,8 @@ from trial_ledger.schemas.values import Label
 from trial_ledger.services import listing, recording
 
 router = APIRouter(prefix="/v1/projects", tags=["Trials"], route_class=JsonRoute)
+# FastAPI's own way to a thread takes several turns of the event loop, which a lone trial feels.
+_lone_trials = ThreadPoolExecutor(max_workers=40, thread_name_prefix="trial")
 
 RECEIPTS: dict[int | str, dict[str, Any]] = {
     201: {"model": Receipt, "description": "Recorded, and durable."},
@@ -33,12 +37,14 @@ def receipt_or_refusal(outcome: Outcome) -> Response:
 
 # The bodies skip validation here because the service does it, item by item, for every interface.
 @router.post("/{project}/trials", summary="Record one trial", status_code=201, responses=RECEIPTS)
-def record_trial(
+async def record_trial(
     call: Writing, trial: Annotated[SkipValidation[TrialIn], Body(openapi_examples=examples.TRIALS)]
 ) -> Response:
     """The same `id` with the same content is a retry; with other content it is a 409. A re-run of the
     same backtest is recorded with `repeat_of`, and does not count."""
-    batch = recording.record_trials(call.database, call.project, [trial], call.caller.name)
+    batch = await asyncio.get_running_loop().run_in_executor(
+        _lone_trials, recording.record_trials, call.database, call.project, [trial], call.caller.name
+    )
     return receipt_or_refusal(batch.results[0])
 
 
