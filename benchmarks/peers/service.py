@@ -95,12 +95,13 @@ def growth():
         ):
             for sharpes in 45 * noise(100, 10_000):
                 post_batches(large, [{**summary, "sharpe": sharpe} for sharpe in sharpes.tolist()])
-            for work, post, count in (
-                ("One trial a request", post_singly, 300),
-                ("Batches", post_batches, 2000),
+            # Short laps, so that a slow spell of the machine falls on both.
+            for work, post, count, rounds in (
+                ("One trial a request", post_singly, 60, 45),
+                ("Batches", post_batches, 2000, 15),
             ):
                 laps = [partial(_time_each, post, http, count) for http in (large, empty)]
-                times = race(*laps, rounds=9)
+                times = race(*laps, rounds=rounds)
                 yield Result(f"{work} after a million, {kind}", "empty", *times, AS_FAST, "trials")
 
 

@@ -22,29 +22,30 @@ PROJECT = "/v1/projects/momentum"
 
 @pytest.fixture(params=VERSIONS, ids=lambda folder: folder.name)
 def saved(request):
-    return request.param
+    """The newest of each file up to one version, which saves only the formats that it changed."""
+    return {file.name: file for folder in VERSIONS if folder <= request.param for file in folder.iterdir()}
 
 
 @pytest.fixture
 def facts(saved):
-    return json.loads((saved / "ledger.json").read_text())
+    return json.loads(saved["ledger.json"].read_text())
 
 
 @pytest.fixture
 def loaded(saved, database_url):
     """Fills the database before anything opens it."""
     if database_url.startswith("sqlite"):
-        shutil.copy(saved / "ledger.db", database_url.removeprefix("sqlite:///"))
+        shutil.copy(saved["ledger.db"], database_url.removeprefix("sqlite:///"))
     else:
         with psycopg.connect(database_url) as connection:
-            connection.execute((saved / "ledger.sql").read_bytes())
+            connection.execute(saved["ledger.sql"].read_bytes())
 
 
 def test_a_saved_database_is_read_and_appended_to(loaded, api, saved, facts):
     assert api.get(f"{PROJECT}/trials", auth=("", facts["tokens"]["revoked"])).status_code == 401
     api.headers["Authorization"] = f"Bearer {facts['tokens']['live']}"
     export = api.get(f"{PROJECT}/export").content
-    assert export.splitlines()[1:-1] == (saved / "export.jsonl").read_bytes().splitlines()[1:-1]
+    assert export.splitlines()[1:-1] == saved["export.jsonl"].read_bytes().splitlines()[1:-1]
     assert api.get(f"{PROJECT}/report").json()["trials"] == facts["trials"]
 
     held = api.get(f"{PROJECT}/trials/run-1").json()
@@ -67,13 +68,13 @@ def test_a_migrated_database_knows_its_reruns_and_refuses_changes(loaded, api, s
 
 def test_a_saved_export_and_report_verify_and_the_export_restores(services, saved, facts):
     key, receipts = facts["public_key"], [facts["receipt"]]
-    assert check((saved / "export.jsonl").read_bytes(), key=key, claims=claims_of(receipts)).ok
-    assert verify_report(json.loads((saved / "report.json").read_bytes()), key).trials == facts["trials"]
-    with open_archive(saved / "export.jsonl") as archive:
+    assert check(saved["export.jsonl"].read_bytes(), key=key, claims=claims_of(receipts)).ok
+    assert verify_report(json.loads(saved["report.json"].read_bytes()), key).trials == facts["trials"]
+    with open_archive(saved["export.jsonl"]) as archive:
         restore(services.database, archive, key)
     assert audit.verify(services, "momentum", receipts).trials == facts["trials"]
 
 
-def test_the_newest_export_has_every_kind_of_entry():
-    lines = map(json.loads, (VERSIONS[-1] / "export.jsonl").read_bytes().splitlines())
+def test_a_saved_export_has_every_kind_of_entry(saved):
+    lines = map(json.loads, saved["export.jsonl"].read_bytes().splitlines())
     assert {json.loads(line["entry"])["kind"] for line in lines if "entry" in line} == REQUIRED.keys()
