@@ -3,12 +3,14 @@ import json
 import multiprocessing
 from contextlib import closing
 
+import psycopg
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
+from tests.support import new_postgres_database
 from trial_ledger.errors import InvalidInput
 from trial_ledger.schemas.tokens import TokenIn
 from trial_ledger.services import access
@@ -16,6 +18,7 @@ from trial_ledger.services.recording import record_trials
 from trial_ledger.storage import migrate, reader
 from trial_ledger.storage.database import Database
 from trial_ledger.storage.tables import metadata
+from trial_ledger.storage.writer import writer
 
 
 def trial(number):
@@ -105,6 +108,33 @@ def test_forked_workers_write_through_the_parents_database(services):
     for worker in workers:
         worker.join()
     assert reader.head(services.database, "p").entry["project_trials"] == 100
+
+
+def test_postgres_can_time_out_a_writer_that_hangs_over_one_trial():
+    with (
+        new_postgres_database() as url,
+        closing(Database(url)) as database,
+        psycopg.connect(url) as other,
+        writer(database, "p", brief=True) as chain,
+    ):
+        chain.neighbours()
+        query = "SELECT state FROM pg_stat_activity WHERE datname = current_database() ORDER BY state"
+        assert other.execute(query).fetchall() == [("active",), ("idle in transaction",)]
+
+
+@pytest.mark.parametrize("when", ["NOT DEFERRABLE", "INITIALLY DEFERRED"])
+def test_a_trial_whose_insert_or_commit_fails_on_postgres_gets_no_receipt(when):
+    with new_postgres_database() as url, closing(Database(url)) as database:
+        with database.writing("p") as connection:
+            connection.exec_driver_sql(
+                f"CREATE CONSTRAINT TRIGGER fault AFTER INSERT ON entries {when} FOR EACH ROW "
+                "WHEN (NEW.family = 'doomed') EXECUTE FUNCTION refuse_change()"
+            )
+        for number in range(8):  # past the number of uses from which statements are prepared
+            record_trials(database, "p", [trial(number)])
+        with pytest.raises(psycopg.errors.RaiseException):
+            record_trials(database, "p", [{**trial(8), "family": "doomed"}])
+        assert record_trials(database, "p", [trial(8)]).results[0].receipt.seq == 9
 
 
 def test_commits_are_synced(services):

@@ -31,7 +31,7 @@ def record_trials(
     placed: list[Placed | Conflict] = []
     if drafts := [draft for draft in drafted if isinstance(draft, Draft)]:
         read_fingerprints(database, project)
-        with writer(database, project) as chain:
+        with writer(database, project, brief=len(drafts) == 1) as chain:
             placed = append(chain, drafts, author)
     in_order = iter(placed)
     results = [outcome(next(in_order) if isinstance(draft, Draft) else draft) for draft in drafted]

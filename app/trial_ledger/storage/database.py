@@ -59,12 +59,12 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self, lock: str) -> Iterator[Connection]:
+    def writing(self, lock: str, brief: bool = False) -> Iterator[Connection]:
         """One transaction, alone under `lock`, and durable once the block ends."""
         with (
             self._guarded(),
             self.dialect.engine.connect() as connection,
-            self.dialect.transaction(connection, lock),
+            self.dialect.transaction(connection, lock, brief),
         ):
             yield connection
 

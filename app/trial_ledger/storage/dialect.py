@@ -3,12 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from functools import lru_cache
+from typing import Any, cast
 
 from sqlalchemy import ClauseElement, ColumnElement, Connection, Engine, Table
+from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.selectable import TableValuedAlias
 
 LOCK_WAIT_SECONDS = 10
+PIPELINE = "pipeline"
+"""The key in a connection's `info` of the pipeline that it is in, if any."""
 Rows = Sequence[Sequence[Any]]
 
 
@@ -18,8 +22,11 @@ class Dialect(ABC):
     """The driver's errors for a database that is down, locked, full or read-only."""
 
     @abstractmethod
-    def transaction(self, connection: Connection, lock: str) -> AbstractContextManager[None]:
-        """A durable transaction that no other one with the same `lock` overlaps."""
+    def transaction(self, connection: Connection, lock: str, brief: bool) -> AbstractContextManager[None]:
+        """A durable transaction that no other one with the same `lock` overlaps.
+
+        A `brief` one does nothing but `run` queries and `insert` one entry, and may save round trips.
+        """
 
     @abstractmethod
     def insert(self, connection: Connection, rows: Mapping[Table, Rows]) -> None:
@@ -53,12 +60,18 @@ class Dialect(ABC):
         """Close the idle connections. Later work opens new ones."""
 
 
-class Compiled:
-    """A query that goes straight to the driver, for where SQLAlchemy would take longer than the database."""
+def run(connection: Connection, query: ClauseElement, **parameters: object) -> list[Any]:
+    """A lasting query's rows, straight from the driver: SQLAlchemy would take longer than the database."""
+    text, constants = _compiled(query, connection.engine)
+    cursor = connection.connection.execute(text, constants | parameters)
+    if pipeline := connection.info.get(PIPELINE):
+        # Without it, the server would not count the time until the next statement as idle.
+        pipeline.sync()
+    return list(cursor.fetchall())
 
-    def __init__(self, dialect: Dialect, query: ClauseElement) -> None:
-        compiled = query.compile(dialect.engine)
-        self._text, self._constants = str(compiled), dict(compiled.params or {})
 
-    def run(self, connection: Connection, parameters: dict[str, object]) -> list[Any]:
-        return list(connection.connection.execute(self._text, self._constants | parameters).fetchall())
+@lru_cache(maxsize=64)
+def _compiled(query: ClauseElement, engine: Engine) -> tuple[str, dict[str, Any]]:
+    compiled = cast("SQLCompiler", query.compile(engine))
+    expanded = compiled.construct_expanded_state(compiled.params)
+    return expanded.statement, dict(expanded.parameters)

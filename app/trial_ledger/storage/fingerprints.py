@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, Select, Text, bindparam, cast, func, select
 
 from trial_ledger.chain.entries import GENESIS
+from trial_ledger.storage.dialect import run
 from trial_ledger.storage.tables import entries
 
 # Adding to the sorted array copies it, so new keys wait in a dict until they are this share of it.
@@ -41,17 +42,18 @@ class FirstRuns:
     def _forget(self) -> None:
         self.end = End()
         self._old = np.empty((2, 0), np.int64)  # fingerprints in rising order, and their seqs
-        self._young: dict[int, list[int]] = {}
+        self._young: dict[int, tuple[int, ...]] = {}
 
     def find(self, fingerprints: Sequence[int]) -> tuple[End, set[int]]:
         """The end, and the seqs up to it that have these fingerprints."""
         with self._lock:
             found = {seq for fingerprint in fingerprints for seq in self._young.get(fingerprint, ())}
-            keys, wanted = self._old[0], np.array(fingerprints, np.int64)
-            for key, at in zip(fingerprints, keys.searchsorted(wanted).tolist(), strict=True):
-                while at < len(keys) and keys.item(at) == key:
-                    found.add(self._old.item(1, at))
-                    at += 1
+            # In order, so that each search finds most of its way in the processor's cache.
+            keys, wanted = self._old[0], np.array(sorted(fingerprints), np.int64)
+            starts, stops = (keys.searchsorted(wanted, side).tolist() for side in ("left", "right"))
+            for start, stop in zip(starts, stops, strict=True):
+                if start < stop:
+                    found.update(self._old[1, start:stop].tolist())
             return self.end, found
 
     def extend(self, since: End, pairs: Pairs, end: End) -> None:
@@ -62,22 +64,23 @@ class FirstRuns:
 
     def catch_up(self, connection: Connection, head: End) -> None:
         with self._lock:
-            project = {"project": self._project}
             # A commit may have failed, or a backup may have taken the database's place.
-            if connection.scalar(_hash_query(), {**project, "seq": self.end.seq}) != self.end.hash:
+            if run(connection, _hash_query(), project=self._project, seq=self.end.seq) != [(self.end.hash,)]:
                 self._forget()
             if self.end.seq < head.seq:
                 pages = []
                 for after in range(self.end.seq, head.seq, PAGE_ENTRIES):
-                    span = {"after": after, "until": min(after + PAGE_ENTRIES, head.seq)}
-                    text = connection.scalar(_pairs_query(), project | span) or ""
-                    pages.append(np.fromstring(text, np.int64, sep=" "))
+                    until = min(after + PAGE_ENTRIES, head.seq)
+                    [(text,)] = run(
+                        connection, _pairs_query(), project=self._project, after=after, until=until
+                    )
+                    pages.append(np.fromstring(text or "", np.int64, sep=" "))
                 self._add(np.concatenate(pages).reshape(-1, 2), head)
 
     def _add(self, pairs: Pairs, end: End) -> None:
         if len(self._young) + len(pairs) <= YOUNG_KEYS + YOUNG_SHARE * self._old.shape[1]:
             for fingerprint, seq in pairs:
-                self._young.setdefault(int(fingerprint), []).append(int(seq))
+                self._young[int(fingerprint)] = (*self._young.get(fingerprint, ()), int(seq))
         else:
             young = [(fingerprint, seq) for fingerprint, seqs in self._young.items() for seq in seqs]
             new = np.vstack([np.asarray(each, np.int64).reshape(-1, 2) for each in (young, pairs)])

@@ -1,7 +1,7 @@
 """Postgres: one advisory lock a project, so that replicas can share a database."""
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from hashlib import blake2b
 from typing import Any, cast
@@ -22,15 +22,19 @@ from sqlalchemy import (
 )
 from sqlalchemy.sql.selectable import TableValuedAlias
 
-from trial_ledger.storage.dialect import LOCK_WAIT_SECONDS, Dialect, Rows
+from trial_ledger.storage.dialect import LOCK_WAIT_SECONDS, PIPELINE, Dialect, Rows
 
 CONNECTIONS = 20
 COPY_FROM_ROWS = 8
 COPY_TYPES = {str: "text", int: "int8", float: "float8", bytes: "bytea"}
+# Planning a writer's look-ups anew for each trial would take longer than running them.
+LOCK = "SELECT set_config('plan_cache_mode', 'force_generic_plan', true), pg_advisory_xact_lock(%s::int8)"
 SESSION = (
     f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'",
     # A replica that hangs while it holds a project's lock must not block the others for good.
     "SET idle_in_transaction_session_timeout = '60s'",
+    # That leaves out a machine that vanishes in the middle of a COPY or a pipeline.
+    "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3",
     # After waiting for the lock, a writer must see what the one before it committed.
     "SET default_transaction_isolation = 'read committed'",
     # Every query has an index, but a plan made while a table was empty would go on scanning it.
@@ -64,13 +68,14 @@ class Postgres(Dialect):
         event.listen(self.engine, "connect", _configure)
 
     @contextmanager
-    def transaction(self, connection: Connection, lock: str) -> Iterator[None]:
+    def transaction(self, connection: Connection, lock: str, brief: bool) -> Iterator[None]:
         key = int.from_bytes(blake2b(lock.encode(), digest_size=8).digest(), signed=True)
-        with connection.begin():
-            # Planning a writer's look-ups anew for each trial would take longer than running them.
-            begin = "BEGIN; SET LOCAL plan_cache_mode = force_generic_plan"
-            _driver(connection).execute(f"{begin}; SELECT pg_advisory_xact_lock('{key}')", prepare=False)
+        driver = _driver(connection)
+        with connection.begin(), _pipelined(connection) if brief else nullcontext():
+            driver.execute("BEGIN")
+            driver.execute(LOCK, [key])
             yield
+            driver.execute("COMMIT")
 
     def insert(self, connection: Connection, rows: Mapping[Table, Rows]) -> None:
         each = [(table, row) for table in rows for row in rows[table]]
@@ -109,6 +114,17 @@ class Postgres(Dialect):
 
 def _driver(connection: Connection) -> psycopg.Connection[Any]:
     return cast("psycopg.Connection[Any]", connection.connection.driver_connection)
+
+
+@contextmanager
+def _pipelined(connection: Connection) -> Iterator[None]:
+    """Waits for the server only when a query is `run`, and at its end, where it raises any error."""
+    info = connection.info
+    with _driver(connection).pipeline() as info[PIPELINE]:
+        try:
+            yield
+        finally:
+            del info[PIPELINE]
 
 
 @cache

@@ -66,7 +66,7 @@ class SQLite(Dialect):
             self._threads.release()
 
     @contextmanager
-    def transaction(self, connection: Connection, lock: str) -> Iterator[None]:
+    def transaction(self, connection: Connection, lock: str, brief: bool) -> Iterator[None]:
         with self._alone(), connection.begin():
             connection.connection.execute("BEGIN IMMEDIATE")
             yield

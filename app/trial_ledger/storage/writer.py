@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BigInteger,
+    CompoundSelect,
     Connection,
     FromClause,
     Select,
@@ -19,7 +20,7 @@ from sqlalchemy import (
 )
 
 from trial_ledger.storage.database import Database
-from trial_ledger.storage.dialect import Compiled, Dialect
+from trial_ledger.storage.dialect import Dialect, run
 from trial_ledger.storage.fingerprints import End, from_seq
 from trial_ledger.storage.reader import head_query, records_query
 from trial_ledger.storage.rows import Stored, stored
@@ -74,7 +75,7 @@ class Writer:
         }
         asked = {name: self._dialect.as_list(values) for name, values in lists.items() if values}
         query = _neighbours_query(self._dialect, tuple(asked))
-        rows = query.run(self._connection, {"project": self.project, "kind": "plan", **asked})
+        rows = run(self._connection, query, project=self.project, kind="plan", **asked)
         found = stored({(body, hash) for body, hash in rows if body is not None})
         return Neighbours(
             sorted(found, key=lambda item: item.entry["seq"]),
@@ -115,14 +116,17 @@ def read_fingerprints(database: Database, project: str) -> None:
 
 
 @contextmanager
-def writer(database: Database, project: str) -> Iterator[Writer]:
-    """Everything appended in the block is durable when it ends, or none of it is stored."""
-    with database.writing(project) as connection:
+def writer(database: Database, project: str, brief: bool = False) -> Iterator[Writer]:
+    """Everything appended in the block is durable when it ends, or none of it is stored.
+
+    A `brief` block only asks for neighbours and appends one entry.
+    """
+    with database.writing(project, brief) as connection:
         yield Writer(database, connection, project)
 
 
 @lru_cache(maxsize=64)
-def _neighbours_query(dialect: Dialect, asked: tuple[str, ...]) -> Compiled:
+def _neighbours_query(dialect: Dialect, asked: tuple[str, ...]) -> CompoundSelect[Any, Any]:
     """With a part only for each list that is `asked`, since one that finds nothing still takes time."""
     family, seq = dialect.each_text("families"), dialect.each_text("seqs")
     parts = {
@@ -137,9 +141,7 @@ def _neighbours_query(dialect: Dialect, asked: tuple[str, ...]) -> Compiled:
     }
     in_families = [dialect.is_in(entries.c.family, "families")] if "families" in asked else []
     plans = records_query().where(or_(entries.c.family.is_(None), *in_families))
-    return Compiled(
-        dialect, union_all(select(head_query().subquery()), plans, *(parts[name] for name in asked))
-    )
+    return union_all(select(head_query().subquery()), plans, *(parts[name] for name in asked))
 
 
 def _for_each(values: FromClause, query: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
