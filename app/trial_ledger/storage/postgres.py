@@ -1,7 +1,7 @@
 """Postgres: one advisory lock a project, so that replicas can share a database."""
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from hashlib import blake2b
 from typing import Any, cast
@@ -25,14 +25,22 @@ from sqlalchemy.sql.selectable import TableValuedAlias
 from trial_ledger.storage.dialect import LOCK_WAIT_SECONDS, PIPELINE, Dialect, Rows
 
 CONNECTIONS = 20
+HUNG_SECONDS = 60
 COPY_FROM_ROWS = 8
 COPY_TYPES = {str: "text", int: "int8", float: "float8", bytes: "bytea"}
 # Planning a writer's look-ups anew for each trial would take longer than running them.
 LOCK = "SELECT set_config('plan_cache_mode', 'force_generic_plan', true), pg_advisory_xact_lock(%s::int8)"
+# Postgres has no timeout for a process that hangs in a pipeline or a COPY, or before it reads an answer.
+END_HUNG_HOLDER = """
+    SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND granted AND datname = current_database()
+    AND ((classid::int8 << 32) | objid::int8) = %s AND objsubid = 1
+    AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => %s)
+"""
 SESSION = (
     f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'",
     # A replica that hangs while it holds a project's lock must not block the others for good.
-    "SET idle_in_transaction_session_timeout = '60s'",
+    f"SET idle_in_transaction_session_timeout = '{HUNG_SECONDS}s'",
     # That leaves out a machine that vanishes in the middle of a COPY or a pipeline.
     "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3",
     # After waiting for the lock, a writer must see what the one before it committed.
@@ -71,11 +79,16 @@ class Postgres(Dialect):
     def transaction(self, connection: Connection, lock: str, brief: bool) -> Iterator[None]:
         key = int.from_bytes(blake2b(lock.encode(), digest_size=8).digest(), signed=True)
         driver = _driver(connection)
-        with connection.begin(), _pipelined(connection) if brief else nullcontext():
-            driver.execute("BEGIN")
-            driver.execute(LOCK, [key])
-            yield
-            driver.execute("COMMIT")
+        try:
+            with connection.begin(), _pipelined(connection) if brief else nullcontext():
+                driver.execute("BEGIN")
+                driver.execute(LOCK, [key])
+                yield
+                driver.execute("COMMIT")
+        except psycopg.errors.LockNotAvailable:
+            with suppress(psycopg.errors.InsufficientPrivilege):  # the holder has another role
+                driver.execute(END_HUNG_HOLDER, [key, HUNG_SECONDS])
+            raise
 
     def insert(self, connection: Connection, rows: Mapping[Table, Rows]) -> None:
         each = [(table, row) for table in rows for row in rows[table]]
