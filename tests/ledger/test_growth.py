@@ -36,12 +36,25 @@ def test_writers_in_turn_find_each_others_first_runs(database_url, monkeypatch, 
     with closing(Database(database_url)) as one, closing(Database(database_url)) as other:
         for turn in range(90):
             if turn % 25 == 0:
-                other.first_runs.cache_clear()
+                other.first_runs = fingerprints.Remembered()
             names = rng.integers(250, size=rng.choice([1, 2, 12])).tolist()
             for name, receipt in zip(names, log(rng.choice([one, other]), *names), strict=True):
                 assert receipt.repeat_of == first_runs.get(name)
                 first_runs.setdefault(name, receipt.id)
                 assert receipt.project_trials == len(first_runs)
+
+
+@pytest.mark.parametrize(("bound", "most"), [("REMEMBERED_ENTRIES", 25), ("REMEMBERED_PROJECTS", 2)])
+def test_memory_is_bounded_and_a_forgotten_project_is_read_again(services, monkeypatch, bound, most):
+    def repeats(project, count):
+        batch = [{**SUMMARY, "name": str(name)} for name in range(count)]
+        return recording.record_trials(services.database, project, batch).repeats
+
+    monkeypatch.setattr(fingerprints, bound, most)
+    assert [repeats(project, 10) for project in "abcdcab"] == [0, 0, 0, 0, 10, 10, 10]
+    held = services.database.first_runs
+    assert [held.of(project).end.seq for project in "bd"] == [20, 0]
+    assert [repeats("large", 40), repeats("large", 40), held.of("large").end.seq] == [0, 40, 80]
 
 
 def test_a_write_that_failed_hides_no_first_run(services, database_url):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 
 from sqlalchemy import URL, Connection, exc, make_url
 
@@ -10,11 +9,10 @@ from trial_ledger.errors import InvalidInput, Unavailable
 from trial_ledger.forks import no_fork
 from trial_ledger.storage import migrate
 from trial_ledger.storage.dialect import Dialect
-from trial_ledger.storage.fingerprints import FirstRuns
+from trial_ledger.storage.fingerprints import Remembered
 
 # No project has this name, since none has a slash.
 SCHEMA_LOCK = "/schema"
-REMEMBERED_PROJECTS = 256
 
 
 class Database:
@@ -24,7 +22,7 @@ class Database:
         parsed = _parse(url)
         self.description = parsed.set(query={}).render_as_string(hide_password=True)
         self.dialect = _dialect(parsed)
-        self.first_runs = lru_cache(REMEMBERED_PROJECTS)(FirstRuns)
+        self.first_runs = Remembered()
         try:
             with self.reading() as connection:
                 current = migrate.is_current(connection)

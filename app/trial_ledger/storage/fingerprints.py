@@ -5,6 +5,7 @@ A process reads a project's fingerprints once, and after that only those that ot
 """
 
 import threading
+from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -20,6 +21,8 @@ from trial_ledger.storage.tables import entries
 # Adding to the sorted array copies it, so new keys wait in a dict until they are this share of it.
 YOUNG_SHARE, YOUNG_KEYS = 1 / 64, 256
 PAGE_ENTRIES = 200_000
+# About 200 MB.
+REMEMBERED_PROJECTS, REMEMBERED_ENTRIES = 256, 10_000_000
 
 Pairs = Sequence[tuple[int, int]] | NDArray[np.int64]
 """The fingerprint and the seq of each of some first runs."""
@@ -87,6 +90,22 @@ class FirstRuns:
             new = new[new[:, 0].argsort()].T
             self._old, self._young = np.insert(self._old, self._old[0].searchsorted(new[0]), new, axis=1), {}
         self.end = end
+
+
+class Remembered:
+    """The first runs of the projects last written to. The newest is kept whatever its size."""
+
+    def __init__(self) -> None:
+        self._projects, self._lock = OrderedDict[str, FirstRuns](), threading.Lock()
+
+    def of(self, project: str) -> FirstRuns:
+        with self._lock:
+            held = self._projects
+            held[project] = found = held.pop(project, None) or FirstRuns(project)
+            size = sum(each.end.seq for each in held.values())
+            while len(held) > (REMEMBERED_PROJECTS if size <= REMEMBERED_ENTRIES else 1):
+                size -= held.popitem(last=False)[1].end.seq
+            return found
 
 
 _IN_PROJECT = entries.c.project == bindparam("project")

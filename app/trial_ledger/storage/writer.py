@@ -19,6 +19,7 @@ from sqlalchemy import (
     union_all,
 )
 
+from trial_ledger.forks import no_fork
 from trial_ledger.storage.database import Database
 from trial_ledger.storage.dialect import Dialect, run
 from trial_ledger.storage.fingerprints import End, from_seq
@@ -38,7 +39,7 @@ class Neighbours(NamedTuple):
 class Writer:
     def __init__(self, database: Database, connection: Connection, project: str) -> None:
         self._dialect, self._connection, self.project = database.dialect, connection, project
-        self._first_runs = database.first_runs(project)
+        self._first_runs = database.first_runs.of(project)
         self._head: End | None = None
 
     def neighbours(
@@ -109,7 +110,8 @@ def _end(connection: Connection, project: str) -> End | None:
 
 def read_fingerprints(database: Database, project: str) -> None:
     """Before a process first records trials in a project, so that no other writer waits while it reads."""
-    first_runs = database.first_runs(project)
+    with no_fork(database.dialect):  # a child would inherit a lock that no thread of its own releases
+        first_runs = database.first_runs.of(project)
     if not first_runs.end.seq:
         with database.reading() as connection:
             first_runs.catch_up(connection, _end(connection, project) or End())
