@@ -15,8 +15,8 @@ KEYS = {"entries": ("project", "address", "family", "dataset", "repeat_of"), "se
 
 
 def upgrade() -> None:
-    op.drop_index("entries_by_fingerprint")
-    op.drop_index("entries_by_sharpe")
+    op.drop_index("entries_by_fingerprint", if_exists=True)
+    op.drop_index("entries_by_sharpe", if_exists=True)
     op.add_column("entries", sa.Column("repeat_of", sa.Text))
     with _unguarded():
         _mark_repeats()
@@ -25,23 +25,37 @@ def upgrade() -> None:
         for table, columns in KEYS.items():
             changes = ", ".join(f'ALTER COLUMN {column} TYPE text COLLATE "C"' for column in columns)
             op.execute(f"ALTER TABLE {table} {changes}")
+        _refuse_older_writers()
     for name, definition in {
         "entries_by_sharpe": "(project, (seq / 16384), sharpe DESC, seq)",
         "entries_fingerprints": "(project, seq, fingerprint) WHERE fingerprint IS NOT NULL",
         "entries_repeats": "(repeat_of) WHERE repeat_of IS NOT NULL",
     }.items():
         op.execute(f"CREATE INDEX {name} ON entries {definition}")
-    if op.get_bind().dialect.name == "sqlite":
+    if op.get_bind().dialect.name == "sqlite" and (guard := _drop_trigger("entries_no_replace")):
         # A trigger that may ABORT makes SQLite copy every page that an insert touches. FAIL refuses as well.
-        op.execute(_drop_trigger("entries_no_replace").replace("RAISE(ABORT", "RAISE(FAIL"))
+        op.execute(guard.replace("RAISE(ABORT", "RAISE(FAIL"))
 
 
-def _drop_trigger(name: str) -> str:
-    """Gives the statement that made it."""
-    made: str = (
-        op.get_bind().exec_driver_sql("SELECT sql FROM sqlite_master WHERE name = ?", (name,)).scalar_one()
+def _refuse_older_writers() -> None:
+    """One that is still running leaves out the new column, so its re-runs would pass for first runs.
+
+    SQLite refuses a short row by itself. The error's code makes that writer keep its trials and try again.
+    """
+    op.execute(
+        "CREATE FUNCTION refuse_older_writer() RETURNS text LANGUAGE plpgsql AS $$ BEGIN RAISE EXCEPTION "
+        "'A newer Trial Ledger has migrated it. Upgrade this one.' "
+        "USING ERRCODE = 'read_only_sql_transaction'; END $$"
     )
-    op.execute(f"DROP TRIGGER {name}")
+    op.execute("ALTER TABLE entries ALTER COLUMN repeat_of SET DEFAULT refuse_older_writer()")
+
+
+def _drop_trigger(name: str) -> str | None:
+    """Gives the statement that made it. A ledger that was edited may lack it, and must still open."""
+    made: str | None = (
+        op.get_bind().exec_driver_sql("SELECT sql FROM sqlite_master WHERE name = ?", (name,)).scalar()
+    )
+    op.execute(f"DROP TRIGGER IF EXISTS {name}")
     return made
 
 
@@ -51,11 +65,12 @@ def _unguarded() -> Iterator[None]:
     if op.get_bind().dialect.name == "sqlite":
         guard = _drop_trigger("entries_no_update")
         yield
-        op.execute(guard)
+        if guard:
+            op.execute(guard)
     else:
-        op.execute("ALTER TABLE entries DISABLE TRIGGER entries_no_change")
+        op.execute("ALTER TABLE entries DISABLE TRIGGER USER")
         yield
-        op.execute("ALTER TABLE entries ENABLE TRIGGER entries_no_change")
+        op.execute("ALTER TABLE entries ENABLE TRIGGER USER")
 
 
 def _mark_repeats() -> None:

@@ -74,8 +74,9 @@ def test_each_change_is_named(api, services):
 
 def test_a_row_outside_the_chain_is_found(api, services):
     fill(services)
-    columns = "project, seq, address, kind, hash, body"
-    tamper(services, f"INSERT INTO entries ({columns}) VALUES ('momentum', 0, 'momentum/x', 'trial', '', '')")
+    columns = "project, seq, address, kind, hash, body, repeat_of"
+    row = "'momentum', 0, 'momentum/x', 'trial', '', '', NULL"
+    tamper(services, f"INSERT INTO entries ({columns}) VALUES ({row})")
     assert "outside the chain" in api.get(VERIFY).json()["problem"]
 
 

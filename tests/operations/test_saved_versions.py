@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import psycopg
 import pytest
@@ -10,9 +12,11 @@ from sqlalchemy.exc import DBAPIError
 from tests.audit.ledgers import check
 from tests.support import ROOT
 from trial_ledger.chain.shapes import REQUIRED
+from trial_ledger.errors import Unavailable
 from trial_ledger.services import audit
 from trial_ledger.services.archive import open_archive
 from trial_ledger.services.inspection import claims_of
+from trial_ledger.services.ledger import Services
 from trial_ledger.services.restore import restore
 from trial_ledger.services.saved_reports import verify_report
 
@@ -78,3 +82,22 @@ def test_a_saved_export_and_report_verify_and_the_export_restores(services, save
 def test_a_saved_export_has_every_kind_of_entry(saved):
     lines = map(json.loads, saved["export.jsonl"].read_bytes().splitlines())
     assert {json.loads(line["entry"])["kind"] for line in lines if "entry" in line} == REQUIRED.keys()
+
+
+def test_a_database_whose_guards_were_dropped_still_opens_to_be_checked(loaded, database_url):
+    on_sqlite = database_url.startswith("sqlite")
+    path = database_url.removeprefix("sqlite:///")
+    with closing(sqlite3.connect(path) if on_sqlite else psycopg.connect(database_url)) as connection:
+        for guard in ("entries_no_update", "entries_no_replace") if on_sqlite else ("entries_no_change",):
+            connection.execute(f"DROP TRIGGER {guard}" + ("" if on_sqlite else " ON entries"))
+        connection.execute("UPDATE entries SET sharpe = 9 WHERE project = 'momentum' AND seq = 3")
+        connection.commit()
+    with closing(Services(database_url)) as services:
+        assert "Entry 3 was edited" in audit.verify(services, "momentum").problem
+
+
+def test_a_writer_that_ran_on_through_the_upgrade_is_refused(loaded, services):
+    """Revision 0001 had no column `repeat_of`."""
+    row = "'p', 1, 'p/a', 'trial', 'f', 'failed', NULL, NULL, NULL, NULL, NULL, '', '{}'"
+    with pytest.raises(Unavailable, match=r"Upgrade|13 values"), services.database.writing("p") as connection:
+        connection.exec_driver_sql(f"INSERT INTO entries VALUES ({row})")
