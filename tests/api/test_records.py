@@ -100,3 +100,10 @@ def test_live_returns_come_after_the_selection_and_are_never_replaced(send):
     live(200, 0.01, "2099-01-05")
     live(409, 0.05, "2099-01-05")
     assert live(201, 0.02, "2099-01-06")["project_trials"] == 3
+
+
+@pytest.mark.parametrize(("values", "unit"), [([100, 101] * 6, "prices"), ([1.5, -2] * 6, "percentages")])
+def test_a_benchmark_in_another_unit_gets_no_advice_meant_for_trials(send, values, unit):
+    days = [f"2024-01-{day:02}" for day in range(1, 13)]
+    detail = send("benchmarks", 422, returns=values, timestamps=days)["detail"]
+    assert [word for word in (unit, "equity", "status") if word in detail] == [unit]

@@ -157,7 +157,8 @@ def test_a_small_binary_batch_cannot_stand_for_unbounded_work():
 @pytest.mark.parametrize(
     ("cause", "fields"),
     [
-        ("returns: .* prices", {"returns": 100 * np.cumprod(np.add(1, RETURNS))}),
+        ("returns: .* prices.*`equity`", {"returns": 100 * np.cumprod(np.add(1, RETURNS))}),
+        ("benchmark: .* prices.*pct_change", {"returns": RETURNS, "benchmark": np.add(100, RETURNS)}),
         ("returns: .* percentages", {"returns": np.multiply(100, RETURNS)}),
         ("benchmark: .* percentages", {"returns": RETURNS, "benchmark": np.multiply(100, RETURNS)}),
         ("equity: .* look like returns", {"equity": np.abs(RETURNS[:1]).tolist() + RETURNS[1:]}),

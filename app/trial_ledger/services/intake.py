@@ -78,7 +78,7 @@ def _take_series(
     # With another status it can't be the best, whatever its units.
     if trial.status in (None, "complete"):
         if trial.equity is None:
-            require_fractions("returns", returns)
+            require_fractions("returns", returns, of_trial=True)
         else:
             require_account_values(returns)
     if trial.equity is not None:
