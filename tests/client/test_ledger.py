@@ -48,8 +48,10 @@ def test_records_follow_the_trials_logged_before_them(either, frame, tmp_path):
 
 
 def test_errors_are_the_same_on_both_transports(either, series):
-    with pytest.raises(NotFound, match="no project"):
-        either.report()
+    for question in (either.report, either.download):
+        with pytest.raises(NotFound, match="no project") as refusal:
+            question()
+        assert str(refusal.value).endswith(f"Looked in {either.url}")
     either.log(id="../a b?", returns=series)
     assert either.get("../a b?").observations == 260
     with pytest.raises(NotFound, match="no trial"):

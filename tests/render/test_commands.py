@@ -76,6 +76,13 @@ def test_json_is_the_whole_report_and_html_the_served_page(site, tmp_path):
     assert saved.read_text(encoding="utf-8") == httpx.get(f"{address}.html", params=query).text
 
 
+@pytest.mark.parametrize("command", ["report", "export"])
+def test_a_mistyped_file_is_named_and_not_made(command, tmp_path):
+    done = run_cli(command, "p", "--url", f"sqlite:///{tmp_path}/new/typo.db")
+    assert (done.returncode, "new/typo.db does not exist" in done.stderr) == (2, True)
+    assert not (tmp_path / "new").exists()
+
+
 def test_report_reads_a_database_without_a_server(stocked, stocked_url):
     done = run_cli("report", "overfit-grid", "--url", stocked_url)
     assert (done.returncode, done.stderr) == (0, "")

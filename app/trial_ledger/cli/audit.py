@@ -73,9 +73,9 @@ def export(
     Example:
       trial-ledger export momentum --output momentum.jsonl
     """
-    from trial_ledger.client.ledger import Ledger
+    from trial_ledger.cli.opening import for_reading
 
-    chunks, size = Ledger(project, url=url).download(csv), 0
+    chunks, size = for_reading(project, url).download(csv), 0
     with settings.private_file(output) if output else nullcontext(sys.stdout.buffer) as file, _bars() as show:
         for chunk in chunks:
             size += file.write(chunk)

@@ -53,12 +53,12 @@ def report(
       trial-ledger report momentum
       trial-ledger report momentum --html report.html --require beats_luck
     """
-    from trial_ledger.client.ledger import Ledger
+    from trial_ledger.cli.opening import for_reading
     from trial_ledger.render import words
     from trial_ledger.render.text import report_text
 
     options = {"family": family, "candidate": candidate, "target_sharpe": target_sharpe, "k": k}
-    ledger = Ledger(project, url=url)
+    ledger = for_reading(project, url)
     with spinner("Computing the report"):
         if require:
             # It raises while a logged trial is missing from the count, which a gate must not pass over.

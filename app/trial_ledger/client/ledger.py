@@ -1,13 +1,15 @@
 """Ledger: one project, to log trials to and to ask about them."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack
 
 from trial_ledger import settings
 from trial_ledger.client.logbook import Logbook
-from trial_ledger.errors import InvalidInput, LedgerError, Refused
+from trial_ledger.errors import InvalidInput, LedgerError, NotFound, Refused
 
 if TYPE_CHECKING:
     from trial_ledger.client.scenarios import Backtest, Design, RunOptions
@@ -34,7 +36,16 @@ class Ledger(Logbook):
         from trial_ledger.client.transport import retrying
 
         self._deliver()
-        return retrying(lambda: call(self._outbox.courier.transport), min(patience, self.timeout))
+        with self._saying_where():
+            return retrying(lambda: call(self._outbox.courier.transport), min(patience, self.timeout))
+
+    @contextmanager
+    def _saying_where(self) -> Iterator[None]:
+        """What is missing is often in another ledger, and a service does not know its own address."""
+        try:
+            yield
+        except NotFound as error:
+            raise NotFound(f"{error} Looked in {self.url}") from None
 
     def report(self, **options: Any) -> "Report":
         """The overfitting report. Options: target_sharpe, k, candidate (a trial's id), family."""
@@ -201,7 +212,10 @@ class Ledger(Logbook):
         self._deliver()
         self._outbox.remind()
         transport = self._outbox.courier.transport
-        return transport.trials_csv(self.project) if csv else transport.export(self.project)
+        with self._saying_where():
+            chunks = transport.trials_csv(self.project) if csv else transport.export(self.project)
+            # A service refuses only once it is asked for the first piece.
+            return chain(list(islice(chunks, 1)), chunks)
 
     def verify(self) -> "Verification":
         """Check the chain, and that it still holds the receipts that this machine keeps."""
