@@ -7,7 +7,7 @@ from scipy import stats
 
 from benchmarks.verdict.measure import Row
 from benchmarks.verdict.scenarios import CORE, CORE_FIXED
-from trial_ledger.analysis.skill.test import LEVEL
+from trial_ledger.analysis.skill.odds import LEVEL
 
 # A rate is within sampling error unless a true 5% would exceed it less often than this.
 SURPRISE = 0.005

@@ -11,7 +11,7 @@ from benchmarks.verdict.ledgers import History
 from benchmarks.verdict.markets import Array
 from benchmarks.verdict.scenarios import CORE, SCENARIOS
 from trial_ledger.analysis.deflation import deflated_sharpe
-from trial_ledger.analysis.skill.test import LEVEL
+from trial_ledger.analysis.skill.odds import LEVEL
 from trial_ledger.reporting.contest import Contest
 from trial_ledger.reporting.verdict import judge
 

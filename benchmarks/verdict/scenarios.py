@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.verdict import fixed, habits, held_out, ledgers, traps
+from benchmarks.verdict import fixed, habits, held_out, heuristics, ledgers, traps, workflows
 from benchmarks.verdict import optimisers as using
 from benchmarks.verdict.ledgers import Ledger, logged
 from benchmarks.verdict.markets import basket, blend, rules, switches, votes
@@ -46,6 +46,7 @@ AWKWARD = _named(
     fixed.few_trials,
     fixed.fine_sweep,
     random_search=search(using.scatter, votes(6), 100),
+    **workflows.FIXED,
 ) | {"monthly": logged(fixed.monthly, 12), "monthly_skewed": logged(fixed.monthly_skewed, 12)}
 FITTED = _named(
     habits.forward_selection,
@@ -66,6 +67,10 @@ FITTED = _named(
     habits.tinker,
     habits.brief_filters,
     habits.all_hours,
+    heuristics.boosting,
+    heuristics.regime_sizing,
+    heuristics.bandit,
+    heuristics.long_and_short,
     five_parents=search(using.parents, votes(10), 160),
     genetic=search(using.genetic, switches(30), 144),
     tournament=search(using.tournament, votes(10), 150),
@@ -98,18 +103,14 @@ FITTED = _named(
     long_climb=search(using.polish(1), blend(40), 600),
     long_population=search(using.parents, votes(10), 600),
     long_evolution=search(using.evolve, rules(4), 1000),
+    tabu=search(heuristics.tabu, basket(24), 90),
+    gaussian_process=search(heuristics.gaussian_process, votes(5), 60),
+    islands=search(heuristics.islands, votes(10), 120),
+    spsa=search(heuristics.perturbation, blend(15), 100),
+    harmony=search(heuristics.harmony, switches(24), 100),
+    **workflows.ADAPTIVE,
 )
-HELD_OUT = _named(
-    held_out.boosting,
-    held_out.regime_sizing,
-    held_out.bandit,
-    held_out.long_and_short,
-    tabu=search(held_out.tabu, basket(24), 90),
-    gaussian_process=search(held_out.gaussian_process, votes(5), 60),
-    islands=search(held_out.islands, votes(10), 120),
-    spsa=search(held_out.perturbation, blend(15), 100),
-    harmony=search(held_out.harmony, switches(24), 100),
-)
+HELD_OUT = _named(**held_out.SEARCHES)
 OPTUNA = _named(
     optuna_random=search(sampler("RandomSampler"), rules(2), 80),
     optuna_tpe=search(sampler("TPESampler"), rules(2), 80),
@@ -159,11 +160,11 @@ GROUPS = {
     "Core, adaptive": CORE_ADAPTIVE,
     "Other fixed searches": AWKWARD,
     "Other adaptive searches": FITTED,
-    "Adaptive searches held out of fitting": HELD_OUT,
+    "Searches held out of fitting": HELD_OUT,
     "Optuna's samplers": OPTUNA,
     "Incomplete and pooled ledgers": LEDGERS,
 }
 SCENARIOS = {name: ledger for group in [*GROUPS.values(), TRAPS] for name, ledger in group.items()}
 CORE = CORE_FIXED | CORE_ADAPTIVE
-SLOW = {"long_climb", "long_population", "long_evolution", *OPTUNA}
+SLOW = {"long_climb", "long_population", "long_evolution", "bee_colony", *OPTUNA}
 WATCHED = ("independent", "crossover_grid", "greedy_signals")

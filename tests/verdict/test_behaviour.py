@@ -5,11 +5,16 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from benchmarks.verdict import habits
+from benchmarks.verdict import fixed, habits, optimisers
+from benchmarks.verdict.calibration.tuning import quasi_newton
 from benchmarks.verdict.ledgers import History
+from benchmarks.verdict.markets import blend
 from trial_ledger import analyze
 from trial_ledger.analysis import skill_test
+from trial_ledger.analysis.skill.columns import Columns
+from trial_ledger.analysis.skill.probes import probed_knobs
 from trial_ledger.errors import InvalidInput
 from trial_ledger.reporting.verdict import judge
 
@@ -53,6 +58,32 @@ def test_an_adaptive_search_is_found_even_if_it_is_said_to_be_fixed():
     found = skill_test(returns, search="fixed")
     assert (found.search, found.p_value) == ("adaptive", skill_test(returns).p_value)
     assert found.odds.gain > 1
+
+
+@pytest.mark.parametrize("search", [habits.hill_climb, habits.brief_filters, fixed.crossover_grid])
+def test_to_declare_a_search_adaptive_never_lowers_the_bar(search):
+    for seed in range(5):
+        returns = search(np.random.default_rng(seed), 1.25).real
+        assert skill_test(returns, search="adaptive").odds.gain >= skill_test(returns).odds.gain
+
+
+@pytest.mark.parametrize(("periods", "trials"), [(1260, 3), (400, 30), (9000, 20), (500, 2000)])
+def test_unrelated_trials_get_the_p_value_of_sidaks_formula(periods, trials):
+    tests = [skill_test(noise(periods, trials, seed)) for seed in range(20)]
+    gaps = [each.p_value - (1 - stats.t.cdf(each.t, periods - 1) ** trials) for each in tests]
+    assert np.median(np.abs(gaps)) < 0.05
+
+
+def test_a_gradient_optimiser_is_held_to_the_best_mix_of_the_knobs_that_it_probed():
+    search = optimisers.search(quasi_newton("SLSQP", 1e-8), blend(40), 500)
+    odds = skill_test(search(np.random.default_rng(0), 0).real).odds
+    assert odds.quantile(0.95) >= stats.chi.isf(0.05, 40) - 0.3
+
+
+@pytest.mark.parametrize("decimals", [5, 15])
+def test_copies_at_other_leverage_are_no_probes(decimals):
+    returns = np.round(np.kron(noise(1000, 6), np.arange(1, 31)), decimals)
+    assert probed_knobs(Columns(returns), np.arange(180)) == 0
 
 
 def apart():

@@ -3,16 +3,18 @@
 import numpy as np
 import pytest
 
-from benchmarks.verdict import goals
+from benchmarks.verdict import goals, habits
 from benchmarks.verdict.__main__ import main
 from benchmarks.verdict.goals import most_errors
+from benchmarks.verdict.markets import sharpe
 from benchmarks.verdict.measure import SKILL, Rates, Row, outcomes, trap_outcomes, watching_rate
+from trial_ledger.analysis import skill_test
 
 FIXED = ["autocorrelated", "skewed", "crossover_grid", "monthly"]
 # Left uncorrected, each passes noise a fifth of the time or more.
 ADAPTIVE = [
     *("greedy_signals", "stacked_filters", "hill_climb", "cross_entropy", "many_climbs"),
-    *("average_top", "majority_vote", "one_at_a_time", "surrogate"),
+    *("average_top", "majority_vote", "one_at_a_time", "surrogate", "lasso_path"),
 ]
 
 
@@ -53,6 +55,25 @@ def test_skill_is_found_after_an_adaptive_search():
 )
 def test_traps_rarely_beat_luck(name):
     assert trap_outcomes(name, 20)["beats_luck"] / 20 <= most_errors(20)
+
+
+@pytest.mark.parametrize("order", ["shuffled", "reversed", "best first"])
+def test_a_greedy_search_whose_order_is_lost_rarely_beats_luck(order):
+    rng, passed = np.random.default_rng(0), []
+    for _ in range(40):
+        returns = habits.greedy_signals(rng, 0).real
+        ran = np.arange(returns.shape[1])
+        places = {"shuffled": rng.random(len(ran)), "reversed": -ran, "best first": -sharpe(returns)}
+        passed.append(skill_test(returns[:, np.argsort(places[order])]).p_value <= 0.05)
+    assert np.mean(passed) <= most_errors(40)
+
+
+def test_a_blend_of_the_better_half_of_many_trials_rarely_beats_luck():
+    rng, passed = np.random.default_rng(0), []
+    for _ in range(20):
+        ideas = rng.standard_normal((1260, 500)) / 100
+        passed.append(skill_test(np.c_[ideas, ideas[:, ideas.sum(0) > 0].mean(1)]).p_value <= 0.05)
+    assert np.mean(passed) <= most_errors(20)
 
 
 def test_a_budget_makes_watching_safe():

@@ -8,9 +8,9 @@ import numpy as np
 from trial_ledger.analysis.skill.columns import Columns
 from trial_ledger.analysis.skill.freedom import freedom
 from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS, Obstacle, obstacle_in_summary
-from trial_ledger.analysis.skill.odds import Odds
+from trial_ledger.analysis.skill.odds import LEVEL, Odds
 from trial_ledger.analysis.skill.shape import Shape
-from trial_ledger.analysis.skill.test import LEVEL, judge_column
+from trial_ledger.analysis.skill.test import judge_column
 from trial_ledger.analysis.winner import Lead
 from trial_ledger.reporting.contest import Contest
 from trial_ledger.schemas.verdict import SearchKind
@@ -83,8 +83,7 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool)
     scale = ratio if ratio > 0 and (abs(test.t) > 1 or math.isclose(ratio, error, rel_tol=0.5)) else error
 
     correlation = np.zeros(len(held))
-    unit = columns.unit(np.array([own]))[0]
-    correlation[held] = np.concatenate([chunk @ unit for chunk in columns.chunks(order)])
+    correlation[held] = columns.correlations(own, order)
     lead = _lead(contest, subject, correlation)
     return Hearing(test.t, scale, test.odds, test.search, lead, test.obstacle, test.chasing_p_value)
 

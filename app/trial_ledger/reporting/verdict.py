@@ -10,7 +10,7 @@ from trial_ledger.analysis.optimal import optimal_p_value
 from trial_ledger.analysis.roots import solve
 from trial_ledger.analysis.skill.interval import true_t
 from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS
-from trial_ledger.analysis.skill.test import LEVEL
+from trial_ledger.analysis.skill.odds import LEVEL
 from trial_ledger.reporting import sentences
 from trial_ledger.reporting.contest import Contest
 from trial_ledger.reporting.hearing import Hearing, hear

@@ -62,6 +62,10 @@ class Columns:
     def chunks(self, trials: Indices) -> Iterator[Singles]:
         return map(self.unit, self._split(trials))
 
+    def correlations(self, trial: int, others: Indices) -> Singles:
+        unit = self.unit(np.array([trial]))[0]
+        return np.concatenate([chunk @ unit for chunk in self.chunks(others)])
+
     def series(self, trial: int) -> NDArray[np.float64]:
         """The returns that a trial has, in units of its largest."""
         values = self.matrix[:, trial].astype(np.float64) / self._size[trial]

@@ -18,38 +18,34 @@ _BLOCK = 160
 
 @dataclass(frozen=True)
 class Folded:
-    """Arrays have one row a comparison, but for `best`."""
+    """Each trial but the first is compared with the leader before it. Arrays have one row a comparison."""
 
     winners: Indices
     losers: Indices
-    upsets: Singles  # (comparisons, draws): the loser's score less the winner's, when they were compared
-    shifts: Singles  # the draw's noise moved by this times (winner - loser)
+    shifts: Singles  # (comparisons, draws): the draw's noise moved by this times (winner - loser)
     best: Singles  # (draws,)
 
 
-def fold(scores: Floats, gram: Singles, draws: Singles, keep: int = 1) -> Folded:
-    """Replay a search that keeps its `keep` best trials in order.
+def fold(scores: Floats, gram: Singles, draws: Singles) -> Folded:
+    """Replay a search that goes on from its best trial.
 
     `gram`, shape (trials, trials), holds the correlations and `draws`, shape (trials, draws), the scores
     of the same trials in histories with no skill.
     """
-    winners, losers, kept = _comparisons(scores.tolist(), keep)
+    leader, later = leaders(scores), np.arange(1, len(scores))
+    winners, losers = leader[1:], np.where(leader[1:] == later, leader[:-1], later)
     distance = 1 - gram[winners, losers]
-    scale = np.where(distance > _SAME, 1 / np.maximum(distance, _SAME), 0).astype(np.float32)
+    scale = np.where(distance > _SAME, 1 / np.maximum(distance, _SAME), 0).astype(np.float32)[:, None]
     mirrors = gram[losers] - gram[winners]
-    effects = mirrors[:, losers] - mirrors[:, winners]
-    upsets = draws[losers] - draws[winners]
-    shifts = np.empty_like(upsets)
-    for step, (upset, shift) in enumerate(zip(upsets, shifts, strict=True)):
-        upset -= effects[step, :step] @ shifts[:step]
-        np.maximum(upset, 0, out=shift)
-        shift *= scale[step]
-    best = (draws[kept] - mirrors[:, kept].T @ shifts).max(axis=0)
-    return Folded(winners, losers, upsets, shifts, best)
+    effects = (mirrors[:, losers] - mirrors[:, winners]) * scale
+    shifts = (draws[losers] - draws[winners]) * scale
+    for step, shift in enumerate(shifts):
+        np.maximum(shift - effects[step, :step] @ shifts[:step], 0, out=shift)
+    return Folded(winners, losers, shifts, draws[leader[-1]] - mirrors[:, leader[-1]] @ shifts)
 
 
 def fold_long(columns: Columns, trials: Indices, noise: Singles) -> tuple[Singles, Singles]:
-    """Each draw's best score without and with the replay of the leader, in time linear in the trials."""
+    """Each draw's best score without and with the replay, in time linear in the trials."""
     draws = noise.shape[1]
     both, leader = np.hstack([noise, noise]), trials[:1]
     plain = best = np.full(draws, -np.inf, np.float32)
@@ -69,16 +65,3 @@ def leaders(scores: Floats | Singles) -> Indices:
     best = np.maximum.accumulate(scores)
     rose = np.concatenate([np.ones_like(scores[:1], np.bool_), best[1:] > best[:-1]])
     return np.asarray(np.maximum.accumulate((rose.T * np.arange(len(scores))).T))
-
-
-def _comparisons(scores: list[float], keep: int) -> tuple[Indices, Indices, list[int]]:
-    """Those that insert each trial among the best so far, and the best at the end."""
-    kept, pairs = [0], []
-    for trial in range(1, len(scores)):
-        rank = sum(scores[other] >= scores[trial] for other in kept)
-        kept.insert(rank, trial)
-        places = [*range(rank - 1, -1, -1), *range(rank, len(kept) - 1)]
-        pairs += [(kept[place], kept[place + 1]) for place in places]
-        del kept[keep:]
-    winners, losers = np.array(pairs, np.intp).T
-    return winners, losers, kept

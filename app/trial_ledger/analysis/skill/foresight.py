@@ -1,49 +1,92 @@
-"""What the results before each trial foretold of it. A search that aims its trials makes use of that."""
+"""What earlier results foretold of later trials. A blend of winners or a fitted optimum uses that."""
+
+import math
 
 import numpy as np
 
 from trial_ledger.analysis.domains import Floats
-from trial_ledger.analysis.skill.columns import Indices, Singles
-from trial_ledger.analysis.skill.folding import leaders
+from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
+from trial_ledger.analysis.skill.course import LEAST_VARIANCE, RIDGE, Clues, Course
 
-# Trials against which a blend must stand out: in a search with few knobs, every trial is a blend.
-_RECENT = 20
-LEAST_VARIANCE = 1e-3
+# A trial was aimed if this many standard errors were foretold of it.
+_AIMED = 1.3
+_FOLLOWING = 8
+# A trial is an ingredient if it is this new, beside the newest.
+_INGREDIENT = 0.3
+# A blend of fewer trials than this shows in any sample. One of more may reach back over these shares of them.
+_FEW, _REACHES = 40, np.array([1, 0.7, 0.5, 0.35, 0.25, 0.12])
 
 
-class Foresight:
-    """`scores` are in run order and `gram` holds their correlations. Row j of an array speaks of trial j + 1.
+def leaps(course: Course) -> Clues:
+    """Trials that many results at once sent far from the leader."""
+    forecast, lead = course.forecast, course.scores[course.leader]
+    covariances, foreseen = forecast @ course.gram, forecast @ course.scores
+    shared = covariances[course.later - 1, course.leader]
+    # The standard error of what the leader alone does not foretell.
+    variance = np.maximum(np.vecdot(covariances, forecast) - shared**2, 0) + LEAST_VARIANCE
+    length, promise = np.sqrt(variance), foreseen - shared * lead
+    foretold = promise / length
+    mixed = 1 - (course.novelty + RIDGE) / (1 - np.maximum(course.to_nearest, 0) ** 2 + RIDGE)
+    aim = np.clip(foretold - _AIMED, 0, 1) * np.clip(4 * length - 0.5, 0, 1)
 
-    `ridge` keeps the prediction stable where earlier trials are nearly the same, and shrinks it there.
-    """
+    leap, best = int(promise[: max(course.best, 1)].argmax()), max(course.best - 1, 0)
+    following = slice(leap, leap + _FOLLOWING)
+    new_parts = course.draws[1:] - forecast @ course.draws
+    rises = aim[:, None] * np.maximum((foreseen - lead)[:, None] + new_parts, 0)
+    reranked = _reranked(forecast[leap, : leap + 1], course.scores[: leap + 1], course.draws[: leap + 1])
+    return {
+        # Each draw leaps from its own leader. Leaps in different directions add up as their squares do.
+        "leap_gain": course.rise(course.plain + np.linalg.norm(rises, axis=0)),
+        "blend_gain": course.rise(reranked + new_parts[leap]),
+        "leap_foretold": foretold[leap],
+        "leap_length": length[leap],
+        "leap_novelty": math.sqrt(course.novelty[leap]),
+        "leap_mixed": mixed[leap] - mixed[: max(leap, 1)].mean(),
+        "leap_place": leap / course.size,
+        # A search that aims goes on aiming. In a fixed list, as many are foretold to lose as to win.
+        "foretold_next": np.average(foretold[following], weights=variance[following]),
+        "foretold_all": np.average(foretold, weights=variance),
+        "aimed_blends": math.log1p(aim @ np.maximum(mixed, 0)),
+        "best_length": length[best],
+    }
 
-    def __init__(self, scores: Floats, gram: Singles, ridge: float) -> None:
-        self._gram, self._ridge = gram, ridge
-        identity = np.eye(len(gram), dtype=np.float32)
-        root = np.linalg.cholesky(gram + np.float32(ridge) * identity)
-        errors = np.diag(root)[:, None] * np.tril(np.linalg.inv(root))
-        self.weights = np.asarray(identity - errors, np.float32)[1:]
-        left_over = np.diag(root) ** 2 - ridge * np.vecdot(errors, errors)
-        self.novelty: Floats = np.clip(left_over[1:], 0, 1).astype(np.float64)
-        self._leader = leaders(scores)[:-1]
-        self.foreseen: Floats = self.weights @ scores
-        self.lead: Floats = scores[self._leader]
 
-    def beyond_leader(self, steps: Indices) -> tuple[Floats, Floats]:
-        """What results other than the leader's promised of these trials, in standard errors; and those."""
-        covariances = self.weights[steps] @ self._gram
-        shared = covariances[np.arange(len(steps)), self._leader[steps]]
-        variance = np.maximum(np.vecdot(covariances, self.weights[steps]) - shared**2, 0) + LEAST_VARIANCE
-        error = np.sqrt(variance, dtype=np.float64)
-        return (self.foreseen[steps] - shared * self.lead[steps]) / error, error
+def makeup(course: Course) -> Clues:
+    """The best trial as a sum of the surprises of those before it. A search keeps the pleasant ones."""
+    parts, surprises = course.root[course.best], course.whiten @ course.histories
+    novelty = np.concatenate([[1], course.novelty])
+    ingredients = novelty >= _INGREDIENT * course.novelty.max()
+    weights, real, drawn = parts[ingredients], surprises[ingredients, 0], surprises[ingredients, 1:]
+    rest = parts[~ingredients] @ surprises[~ingredients, 1:]
+    size = math.sqrt(weights @ weights + LEAST_VARIANCE)
+    return {
+        "makeup_gain": course.rise(_reranked(weights, real, drawn) + rest),
+        "makeup_aligned": weights @ real / size / math.sqrt(real @ real + LEAST_VARIANCE),
+        "makeup_spread": math.log1p(np.abs(weights).sum() / size),
+        "makeup_reach": math.log(np.abs(parts).sum()),
+        "makeup_pleasant": parts @ np.tanh(10 * surprises[:, 0]),
+        "best_explained": math.log(np.sum(course.whiten[:, course.best] ** 2)),
+    }
 
-    def mixed(self, steps: Indices, to_nearest: Singles) -> Floats:
-        """How much more of a blend each of these trials is than those before it."""
-        mixed = 1 - (self.novelty + self._ridge) / (1 - np.maximum(to_nearest, 0) ** 2 + self._ridge)
-        usual = [np.median(mixed[max(step - _RECENT, 0) : step]) if step else 1 for step in steps]
-        return np.asarray(mixed[steps] - np.array(usual))
 
-    def rises(self, steps: Indices, draws: Singles) -> Floats:
-        """Shape (steps, draws): how far each trial passes its leader, if only its new part is drawn again."""
-        new_parts = draws[steps + 1] - self.weights[steps] @ draws
-        return np.asarray(np.maximum((self.foreseen - self.lead)[steps, None] + new_parts, 0))
+def wide_blend(columns: Columns, trials: Indices, scores: Floats) -> tuple[float, float]:
+    """The greatest jump of the best score, and what a portfolio of earlier trials foretold there."""
+    if len(trials) <= _FEW + 1:
+        return 0.0, 0.0
+    jumps = np.diff(np.maximum.accumulate(scores))[_FEW:]
+    blend = _FEW + 1 + int(jumps.argmax())
+    within = np.arange(blend, 0, -1) <= _REACHES[:, None] * blend
+    weights = within * (scores[:blend] - (within @ scores[:blend] / within.sum(axis=1))[:, None])
+    portfolios, start = np.zeros((len(weights), columns.rows)), 0
+    for unit in columns.chunks(trials[:blend]):
+        portfolios += weights[:, start : start + len(unit)].astype(np.float32) @ unit
+        start += len(unit)
+    loadings = (
+        portfolios @ columns.unit(trials[[blend]])[0] / (np.vecdot(portfolios, portfolios) + LEAST_VARIANCE)
+    )
+    return float(jumps.max()), max(float((loadings * (weights @ scores[:blend])).max()), 0)
+
+
+def _reranked(weights: Singles, real: Singles | Floats, drawn: Singles) -> Singles:
+    """Each draw's weighted sum, if its own best had the weight of the real best, and so on down."""
+    return np.asarray(weights[np.argsort(real, kind="stable")] @ np.sort(drawn, axis=0))

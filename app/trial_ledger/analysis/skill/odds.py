@@ -11,6 +11,8 @@ from scipy import special
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.analysis.skill.shape import Shape
 
+LEVEL = 0.05
+
 # The t statistics at which the odds are tabulated: finely near zero, and out to where nobody's luck reaches.
 _GRID = np.sinh(np.linspace(-4, 8, 1_201))
 
@@ -29,7 +31,7 @@ class Odds:
 
     def exceedance(self, t: ArrayLike) -> Floats:
         """The p-value of each t statistic."""
-        score = self._score(np.asarray(t, np.float64))
+        score = self.score(np.asarray(t, np.float64))
         p = np.zeros_like(score)
         if len(self.draws):
             reached = len(self.draws) - np.searchsorted(self.draws, score - self.gain)
@@ -54,11 +56,7 @@ class Odds:
         t = _GRID[step - 1] + np.clip(share, 0, 1) * (_GRID[step] - _GRID[step - 1])
         return np.where(levels > below[-1], np.inf, t)
 
-    @cached_property
-    def _table(self) -> Floats:
-        return np.minimum.accumulate(self.exceedance(_GRID))
-
-    def _score(self, t: Floats) -> Floats:
+    def score(self, t: Floats) -> Floats:
         """The score that independent, symmetric returns would reach as rarely."""
         shape, n = self.shape, self.periods
         t = (t - shape.spared) / math.sqrt(shape.inflation)
@@ -67,3 +65,7 @@ class Odds:
             t = np.sign(t) * np.sqrt(np.log1p(2 * shape.doubt * t * t) / (2 * shape.doubt))
         score = t * np.sqrt(n / (n - 1 + t * t))
         return np.asarray(score + shape.skew / 6 + shape.skew * score**2 / 3 + shape.skew**2 * score**3 / 27)
+
+    @cached_property
+    def _table(self) -> Floats:
+        return np.minimum.accumulate(self.exceedance(_GRID))

@@ -18,8 +18,11 @@ _FEWEST_BLOCKS = 12
 _LEAST_INFLATION = 0.4
 # A loss of this many usual gains is a crash: normal returns have one in 3 million periods.
 _CRASH = 5
+# Crashes a trial over which the correction for skew takes over from counting them.
+_MANY_CRASHES = 15, 22
 # Standard errors from zero at which dependence is believed: at one period, and at longer ranges.
-_NEAR, _FAR, _ALONE = 1.3, 2.4, 2.8
+_NEAR, _FAR = 1.3, 2.4
+_ALONE, _ALONE_FAR = 2.8, 3.2  # and in a trial whose peers have none
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,8 @@ def _spared(returns: Floats, counts: Floats) -> float:
     if min(crashes.mean() / 2 - crashes[0], crashes.sum() - 3 * shocks[shocks > 0].sum()) <= 0:
         return 0.0
     rate = crashes.mean() + 2 * crashes.std() / math.sqrt(len(crashes))
-    return float((rate - crashes[0]) * usual[0] * counts[0])
+    share = np.interp(np.sum(shocks < 0) / len(returns), _MANY_CRASHES, (1, 0))
+    return float(share * (rate - crashes[0]) * usual[0] * counts[0])
 
 
 def _dependence(deviations: Floats, counts: Floats) -> tuple[float, float]:
@@ -81,7 +85,8 @@ def _dependence(deviations: Floats, counts: Floats) -> tuple[float, float]:
             mixed = weight * inflation[0] + (1 - weight) * inflation.mean()
             shared, shared_length = (float(mixed), weight * errors[0] + (1 - weight) * pooled_error), length
         lead = correlation[0] - (correlation.mean() if length <= shared_length else 0)
-        if lead > _ALONE * math.sqrt(errors[0]) or (own[0] and length == 2 and lead > 0):
+        alone = _ALONE if length <= 2 else _ALONE_FAR
+        if lead > alone * math.sqrt(errors[0]) or (own[0] and length == 2 and lead > 0):
             own = float(inflation[0]), float(errors[0])
         sums = sums[:, sums.shape[1] % 2 :]
         sums, length = sums[:, ::2] + sums[:, 1::2], 2 * length

@@ -2,21 +2,21 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from trial_ledger.analysis.domains import require
-from trial_ledger.analysis.skill.adaptation import Adaptation, measure_adaptation
+from trial_ledger.analysis.skill.adaptation import Adaptation, Gauge, measure_adaptation
 from trial_ledger.analysis.skill.columns import Columns, Indices
 from trial_ledger.analysis.skill.draws import best_scores
+from trial_ledger.analysis.skill.gauge import fitted_gain
 from trial_ledger.analysis.skill.obstacles import Obstacle, obstacle_in_returns
-from trial_ledger.analysis.skill.odds import Odds
+from trial_ledger.analysis.skill.odds import LEVEL, Odds
 from trial_ledger.analysis.skill.shape import measure_shape
 from trial_ledger.analysis.threads import one_thread
-
-LEVEL = 0.05
 
 _CLOSE_CALL_BATCHES = 8
 _CLOSE_CALL_CELLS = 40_000_000
@@ -68,8 +68,12 @@ def judge_column(
     unseen: float = 0,
     adaptive: bool = False,
     kin: NDArray[np.bool_] | None = None,
+    gauge: Gauge | None = None,
 ) -> SkillTest:
-    """Judge one column that varies against all those in `order`. `kin` marks its own family in `order`."""
+    """Judge one column that varies against all those in `order`. `kin` marks its own family in `order`.
+
+    `gauge` stands in for the fitted one, while that is being fitted.
+    """
     varies = columns.varies[order]
     trials, unseen = order[varies], unseen + int((~varies).sum())
     series = columns.series(subject)
@@ -83,8 +87,8 @@ def judge_column(
 
     # Pooled families may be one search, split up, or several that interleave.
     searches = [trials] if kin is None or kin.all() else [trials, order[varies & kin]]
-    found = [measure_adaptation(columns, each, subject, spread, declared=adaptive) for each in searches]
-    adaptation = Adaptation.strongest(found)
+    gauge = gauge or partial(fitted_gain, declared=adaptive)
+    adaptation = Adaptation.strongest([measure_adaptation(columns, each, spread, gauge) for each in searches])
     gain = adaptation.gain_with(unseen / len(trials))
 
     scores = best_scores(columns, rivals, range(1))

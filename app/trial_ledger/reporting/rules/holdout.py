@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trial_ledger.analysis.rules.samples import FEWEST_PERIODS, Sample
-from trial_ledger.analysis.skill.test import LEVEL
+from trial_ledger.analysis.skill.odds import LEVEL
 from trial_ledger.reporting.family import Family
 from trial_ledger.reporting.returns import measure
 from trial_ledger.reporting.rules.context import Context, chance, counted, moment

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from trial_ledger.analysis.scenarios import permutation_p_value
-from trial_ledger.analysis.skill.test import LEVEL
+from trial_ledger.analysis.skill.odds import LEVEL
 from trial_ledger.chain.entries import Entry
 from trial_ledger.reporting.family import Family
 from trial_ledger.reporting.rules.context import SHOWN, chance, check, counted, of_kind

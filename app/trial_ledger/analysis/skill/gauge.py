@@ -1,0 +1,66 @@
+"""Weighs a search's clues into the gain that it owes to following its results.
+
+A few small networks each give a weight to every replay's gain. `python -m benchmarks.verdict.calibration`
+fits them to simulated searches and writes gauge.npz. Run it again after any change to the clues.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trial_ledger.analysis.skill.columns import Singles
+from trial_ledger.analysis.skill.course import Clues
+
+FILE = files(__package__) / "gauge.npz"
+REPLAYS = "climb_gain", "blend_gain", "makeup_gain", "wide_blend_gain"
+# The networks disagree most on searches unlike those that they met. The wider their spread, the more
+# of it is added: this many standard deviations, at a spread of this many standard errors.
+_SPREADS, _CAUTION = (0.4, 1.0), (0.1, 1.5)
+# Few simulated searches gain more than this, and the error grows with the gain.
+_RARE_GAIN, _RARE_MARGIN = 8, 0.2
+
+
+@dataclass(frozen=True)
+class Networks:
+    names: NDArray[np.str_]  # of the clues
+    ranges: Singles  # (4, clues): the lowest, highest, mean and standard deviation in the simulations
+    first: Singles  # each layer has shape (networks, inputs + 1, outputs), and its last row is the bias
+    second: Singles
+    last: Singles
+
+    def inputs(self, clues: Singles, declared: NDArray[Any]) -> tuple[Singles, Singles]:
+        """For each row of clues, what the networks read, and the terms that they weigh."""
+        low, high, mean, deviation = self.ranges
+        scaled = np.arcsinh((np.clip(clues, low, high) - mean) / deviation)
+        replays = np.maximum(clues[:, np.isin(self.names, REPLAYS)], 0)
+        return np.c_[scaled, declared].astype(np.float32), np.c_[np.ones(len(clues), np.float32), replays]
+
+    def layers(self, inputs: Singles) -> tuple[Singles, Singles, Singles]:
+        """What each layer puts out, with shape (networks, rows, outputs)."""
+        first = np.tanh(inputs @ self.first[:, :-1] + self.first[:, -1:])
+        second = np.tanh(first @ self.second[:, :-1] + self.second[:, -1:])
+        return first, second, second @ self.last[:, :-1] + self.last[:, -1:]
+
+    def gains(self, clues: Singles, declared: NDArray[Any]) -> Singles:
+        inputs, terms = self.inputs(clues, declared)
+        each = np.vecdot(self.layers(inputs)[-1], terms)
+        spread = np.maximum(each, 0).std(axis=0)
+        gain = each.mean(axis=0) + np.interp(spread, _SPREADS, _CAUTION) * spread
+        return np.asarray(np.maximum(gain, 0) + _RARE_MARGIN * np.maximum(gain - _RARE_GAIN, 0))
+
+
+def fitted_gain(clues: Clues, *, declared: bool) -> float:
+    """In standard errors. To declare a search adaptive never lowers it."""
+    networks = _networks()
+    row = [clues[name] for name in networks.names.tolist()]
+    return float(networks.gains(np.array([row, row], np.float32), np.array([False, declared])).max())
+
+
+@cache
+def _networks() -> Networks:
+    with FILE.open("rb") as file:
+        return Networks(**np.load(file))
