@@ -1,4 +1,4 @@
-"""Searches written apart from the verdict and its fitting: the adaptive ones first, then the fixed."""
+"""Searches that played no part in fitting the verdict. Whoever tunes on one moves it out of this file."""
 
 import itertools
 from collections.abc import Callable
@@ -6,19 +6,20 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 from scipy.linalg import hadamard
-from scipy.signal import lfilter
 from scipy.stats import qmc
 
 from benchmarks.verdict.markets import (
     DAYS,
-    DRIFT,
     VOL,
-    YEAR,
     Array,
     Space,
     crossover,
+    forecast,
+    long_only,
     market,
+    market_of_any_length,
     rules,
+    score_of,
     sharpe,
     signals,
     smooth,
@@ -28,49 +29,12 @@ from benchmarks.verdict.markets import (
 from benchmarks.verdict.optimisers import Run, scatter, search
 
 
-def _features(rng: Generator, periods: int, count: int, phi: float) -> Array:
-    """Unit-variance AR(1) rows of any length."""
-    return lfilter([np.sqrt(1 - phi**2)], [1, -phi], rng.standard_normal((count, periods + 100)))[:, 100:]
-
-
-def _market(rng: Generator, position: Array, skill: float) -> Array:
-    """Returns of any length on which `position` has the t statistic that five years of `skill` give."""
-    edge = skill * np.sqrt(DAYS / YEAR) * position / np.linalg.norm(position)
-    return (rng.standard_normal(len(position)) + DRIFT * edge) * VOL
-
-
-def _score(returns: Array) -> float:
-    """Ranks trials as their Sharpe does, and faster."""
-    return float(returns.real.sum() / np.sqrt(returns.real @ returns.real + 1e-300))
-
-
-def _long_only(count: int) -> Callable[[Generator, float], Space]:
-    """Weights that sum to one, on assets that share a market factor."""
-
-    def build(rng: Generator, skill: float) -> Space:
-        assets = signals(rng, count, 1.25 * skill, good=4) + 0.35 * VOL * rng.standard_normal((DAYS, 1))
-        return Space(count, lambda knobs: assets @ (np.exp(4 * knobs) / np.exp(4 * knobs).sum()))
-
-    return build
-
-
-def _forecast(count: int, periods: int) -> Callable[[Generator, float], Space]:
-    """A capped position that follows a weighted sum of correlated features."""
-
-    def build(rng: Generator, skill: float) -> Space:
-        features = 0.8 * _features(rng, periods, count, 0.85) + 0.6 * _features(rng, periods, 1, 0.85)
-        returns = _market(rng, np.clip(features[:2].sum(0), -1, 1), skill)
-        return Space(count, lambda knobs: np.clip((2 * knobs - 1.001) @ features, -1, 1) * returns)
-
-    return build
-
-
 def _sizing(count: int) -> Callable[[Generator, float], Space]:
     """One long strategy, whose size leans on each of many indicators."""
 
     def build(rng: Generator, skill: float) -> Space:
         features = smooth(rng, count, 0.9) / np.sqrt(count)
-        returns = _market(rng, 1 + np.tanh(2 * features[:, ::3].sum(1)), skill)
+        returns = market_of_any_length(rng, 1 + np.tanh(2 * features[:, ::3].sum(1)), skill)
         return Space(count, lambda knobs: (1 + np.tanh(features @ (4 * knobs - 2))) * returns)
 
     return build
@@ -118,7 +82,7 @@ def backward_elimination(rng: Generator, skill: float) -> Array:
 def stops_and_holds(rng: Generator, skill: float) -> Array:
     """Tune the holding period, stop loss and profit target of one entry rule in turn, twice over."""
     side, age = rng.choice([-1, 1], (DAYS // 20, 1)), np.arange(20)
-    trades = side * _market(rng, (side * (age < 12)).ravel(), 0.85 * skill).reshape(-1, 20)
+    trades = side * market_of_any_length(rng, (side * (age < 12)).ravel(), 0.85 * skill).reshape(-1, 20)
     before = (trades.real.cumsum(1) - trades.real) / VOL
     low, high = np.minimum.accumulate(before, 1), np.maximum.accumulate(before, 1)
     menus = {"hold": (3, 5, 8, 12, 16, 20), "stop": (0.5, 1, 2, 3, 5, 99), "target": (1, 2, 3, 4, 6, 99)}
@@ -128,7 +92,7 @@ def stops_and_holds(rng: Generator, skill: float) -> Array:
         for offer in offers:
             held = (age < offer["hold"]) & (low > -offer["stop"]) & (high < offer["target"])
             columns.append((trades * held).ravel())
-        best = offers[np.argmax([_score(column) for column in columns[-6:]])]
+        best = offers[np.argmax([score_of(column) for column in columns[-6:]])]
     return np.array(columns).T
 
 
@@ -141,8 +105,8 @@ def rule_tree(rng: Generator, skill: float) -> Array:
         inside = leaves == np.bincount(leaves).argmax()
         parts = [part for part in inside & np.vstack([features, ~features]) if 0 < part.sum() < inside.sum()]
         tried = [np.where(part, -best, best) for part in parts]
-        pick = np.argmax([_score(column) for column in tried])
-        leaves[parts[pick]], best = split, max(best, tried[pick], key=_score)
+        pick = np.argmax([score_of(column) for column in tried])
+        leaves[parts[pick]], best = split, max(best, tried[pick], key=score_of)
         columns += tried
     return np.array(columns).T
 
@@ -269,12 +233,12 @@ SEARCHES = {
     "total_return": search(total_return, _sizing(40), 130),
     "noisy_human": search(noisy_human, rules(3), 45),
     "pbil": search(pbil, lambda rng, skill: switches(50)(rng, 0.9 * skill), 210),
-    "ant_colony": search(ant_colony, _forecast(12, 750), 400),
+    "ant_colony": search(ant_colony, forecast(12, 750), 400),
     "rotation": rotation,
-    "designed_experiments": search(designed_experiments, _long_only(14), 51),
+    "designed_experiments": search(designed_experiments, long_only(14), 51),
     "map_elites": search(map_elites, _sizing(10), 800),
     "all_subsets": all_subsets,
     "sobol": search(sobol, _sizing(20), 256),
     "asset_grids": asset_grids,
-    "sensitivity": search(sensitivity, _forecast(5, 500), 31),
+    "sensitivity": search(sensitivity, forecast(5, 500), 31),
 }

@@ -121,3 +121,40 @@ def switches(count: int) -> Landscape:
         return Space(count, lambda knobs: returns * ~skips[:, knobs > 0.5].any(1))
 
     return build
+
+
+def smooth_rows(rng: Generator, periods: int, count: int, phi: float) -> Array:
+    """Unit-variance AR(1) rows of any length."""
+    return lfilter([np.sqrt(1 - phi**2)], [1, -phi], rng.standard_normal((count, periods + 100)))[:, 100:]
+
+
+def market_of_any_length(rng: Generator, position: Array, skill: float) -> Array:
+    """Returns of any length on which `position` has the t statistic that five years of `skill` give."""
+    edge = skill * np.sqrt(DAYS / YEAR) * position / np.linalg.norm(position)
+    return (rng.standard_normal(len(position)) + DRIFT * edge) * VOL
+
+
+def score_of(returns: Array) -> float:
+    """Ranks trials as their Sharpe does, and faster."""
+    return float(returns.real.sum() / np.sqrt(returns.real @ returns.real + 1e-300))
+
+
+def long_only(count: int) -> Landscape:
+    """Weights that sum to one, on assets that share a market factor."""
+
+    def build(rng: Generator, skill: float) -> Space:
+        assets = signals(rng, count, 1.25 * skill, good=4) + 0.35 * VOL * rng.standard_normal((DAYS, 1))
+        return Space(count, lambda knobs: assets @ (np.exp(4 * knobs) / np.exp(4 * knobs).sum()))
+
+    return build
+
+
+def forecast(count: int, periods: int) -> Landscape:
+    """A capped position that follows a weighted sum of correlated features."""
+
+    def build(rng: Generator, skill: float) -> Space:
+        features = 0.8 * smooth_rows(rng, periods, count, 0.85) + 0.6 * smooth_rows(rng, periods, 1, 0.85)
+        returns = market_of_any_length(rng, np.clip(features[:2].sum(0), -1, 1), skill)
+        return Space(count, lambda knobs: np.clip((2 * knobs - 1.001) @ features, -1, 1) * returns)
+
+    return build

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
+from scipy.optimize import minimize
 
-from benchmarks.verdict.markets import Array, Landscape, Space
+from benchmarks.verdict.markets import Array, Landscape, Space, score_of
 
 Scenario = Callable[[Generator, float], Array]
 
@@ -31,9 +32,7 @@ class Run:
         returns = self.space.backtest(point)
         self.points.append(point)
         self.columns.append(returns)
-        # Ranks trials as their Sharpe does, in a fifth of the time.
-        seen = returns.real
-        self.scores.append(float(seen.sum() / np.sqrt(seen @ seen + 1e-300)))
+        self.scores.append(score_of(returns))
         return self.scores[-1]
 
     def top(self, count: int, since: int = 0) -> Array:
@@ -202,10 +201,18 @@ def gradient(rng: Generator, run: Run) -> None:
 
 
 def simplex(rng: Generator, run: Run) -> None:
-    from scipy.optimize import minimize
-
     start = rng.random((run.knobs + 1, run.knobs))
     minimize(lambda point: -run(point), start[0], method="Nelder-Mead", options={"initial_simplex": start})
+
+
+def quasi_newton(method: str, probe: float) -> Optimiser:
+    """SciPy's local methods, whose probes may be too slight to show in the correlations."""
+
+    def optimiser(rng: Generator, run: Run) -> None:
+        start, bounds = rng.random(run.knobs), [(0, 1)] * run.knobs
+        minimize(lambda point: -run(point), start, method=method, bounds=bounds, options={"eps": probe})
+
+    return optimiser
 
 
 def sampler(name: str, **options: int) -> Optimiser:

@@ -130,6 +130,10 @@ LEDGERS = {
 # These have no version with skill.
 TRAPS = _named(
     traps.short_lived,
+    traps.wide_blend,
+    tiny_probes=search(using.quasi_newton("L-BFGS-B", 1e-8), blend(20), 300),
+    shuffled_greedy=traps.shuffled(habits.greedy_signals),
+    shuffled_climb=traps.shuffled(habits.hill_climb),
     equity_curves=traps.equity(1260, 20),
     short_equity_curve=traps.equity(30, 1),
     running_totals=traps.running_total(1260, 20),

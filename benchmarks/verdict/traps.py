@@ -81,3 +81,14 @@ def named_summaries(scenario: Scenario) -> Ledger:
         return history
 
     return ledger
+
+
+def shuffled(scenario: Scenario) -> Scenario:
+    """The order of the trials is lost."""
+    return lambda rng, skill: rng.permutation(scenario(rng, skill), axis=1)
+
+
+def wide_blend(rng: Generator, skill: float) -> Array:
+    """500 ideas, and then the average of all that made money."""
+    ideas = rng.standard_normal((DAYS, 500)) * VOL
+    return np.column_stack([ideas, ideas[:, ideas.sum(0) > 0].mean(1)])

@@ -1,7 +1,6 @@
 """Whole research workflows, with their own markets and objectives: the adaptive ones, then the fixed."""
 
 import itertools
-from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
@@ -12,62 +11,29 @@ from benchmarks.verdict.markets import (
     DAYS,
     DRIFT,
     VOL,
-    YEAR,
     Array,
     Space,
     blend,
     crossover,
+    forecast,
+    long_only,
     market,
+    market_of_any_length,
     plant,
     rules,
+    score_of,
     sharpe,
     signals,
     smooth,
+    smooth_rows,
     votes,
 )
 from benchmarks.verdict.optimisers import Run, scatter, search
 
 
-def _features(rng: Generator, periods: int, count: int, phi: float) -> Array:
-    """Unit-variance AR(1) rows of any length."""
-    return lfilter([np.sqrt(1 - phi**2)], [1, -phi], rng.standard_normal((count, periods + 100)))[:, 100:]
-
-
-def _market(rng: Generator, position: Array, skill: float) -> Array:
-    """Returns of any length on which `position` has the t statistic that five years of `skill` give."""
-    edge = skill * np.sqrt(DAYS / YEAR) * position / np.linalg.norm(position)
-    return (rng.standard_normal(len(position)) + DRIFT * edge) * VOL
-
-
-def _score(returns: Array) -> float:
-    """Ranks trials as their Sharpe does, and faster."""
-    return float(returns.real.sum() / np.sqrt(returns.real @ returns.real + 1e-300))
-
-
 def _net(held: Array, returns: Array, cost: float) -> Array:
     """Returns after paying `cost` for each unit traded."""
     return held * returns - DRIFT * cost * np.abs(np.diff(held, prepend=0))
-
-
-def _long_only(count: int) -> Callable[[Generator, float], Space]:
-    """Weights that sum to one, on assets that share a market factor."""
-
-    def build(rng: Generator, skill: float) -> Space:
-        assets = signals(rng, count, 1.25 * skill, good=4) + 0.35 * VOL * rng.standard_normal((DAYS, 1))
-        return Space(count, lambda knobs: assets @ (np.exp(4 * knobs) / np.exp(4 * knobs).sum()))
-
-    return build
-
-
-def _forecast(count: int, periods: int) -> Callable[[Generator, float], Space]:
-    """A capped position that follows a weighted sum of correlated features."""
-
-    def build(rng: Generator, skill: float) -> Space:
-        features = 0.8 * _features(rng, periods, count, 0.85) + 0.6 * _features(rng, periods, 1, 0.85)
-        returns = _market(rng, np.clip(features[:2].sum(0), -1, 1), skill)
-        return Space(count, lambda knobs: np.clip((2 * knobs - 1.001) @ features, -1, 1) * returns)
-
-    return build
 
 
 def plus_strategy(rng: Generator, run: Run) -> None:
@@ -87,7 +53,7 @@ def genetic_formulas(rng: Generator, skill: float) -> Array:
     operators = (np.add, np.subtract, np.multiply, np.maximum, np.minimum)
     formulas = leaves.copy()
     columns = [np.sign(formula) * returns for formula in formulas]
-    scores = [_score(column) for column in columns]
+    scores = [score_of(column) for column in columns]
     while len(columns) < 180:
         entrants = rng.integers(max(0, len(columns) - 50), len(columns), (2, 5))
         one, other = (formulas[max(group, key=scores.__getitem__)] for group in entrants)
@@ -96,7 +62,7 @@ def genetic_formulas(rng: Generator, skill: float) -> Array:
         child = operators[rng.integers(5)](one, other)
         formulas.append(child / np.sqrt(child @ child / DAYS + 1e-12))
         columns.append(np.where(child >= 0, 1, -1) * returns)
-        scores.append(_score(columns[-1]))
+        scores.append(score_of(columns[-1]))
     return np.array(columns).T
 
 
@@ -135,13 +101,13 @@ def assets_windows_filters(rng: Generator, skill: float) -> Array:
     positions = [crossover(rng) for _ in range(10)]
     markets = [market(rng, held(20, 100), skill / np.sqrt(3) * (i < 5)) for i, held in enumerate(positions)]
     columns = [held(15, 120) * returns for held, returns in zip(positions, markets, strict=True)]
-    chosen = np.argsort([_score(column) for column in columns])[-3:]
+    chosen = np.argsort([score_of(column) for column in columns])[-3:]
     for windows in itertools.product((5, 10, 20, 40), (60, 100, 150, 200)):
         columns.append(sum(positions[i](*windows) * markets[i] for i in chosen) / 3)
-    best = max(columns[10:], key=_score)
+    best = max(columns[10:], key=score_of)
     for keep in smooth(rng, 8, 0.9).T < 1:
         columns.append(best * keep)
-        best = max(best, columns[-1], key=_score)
+        best = max(best, columns[-1], key=score_of)
     return np.array(columns).T
 
 
@@ -206,7 +172,7 @@ def golden_section(rng: Generator, skill: float) -> Array:
     for _ in range(4):
         probe = low + high - best
         columns.append(position(12, probe) * returns)
-        if _score(columns[-1]) > _score(leader):
+        if score_of(columns[-1]) > score_of(leader):
             best, probe, leader = probe, best, columns[-1]
         low, high = (probe, high) if probe < best else (low, probe)
     return np.column_stack(columns + [position(fast, best) * returns for fast in (4, 22, 36)])
@@ -220,21 +186,21 @@ def reused_holdout(rng: Generator, run: Run) -> None:
         for _ in range(12):
             run(point + 0.2 * rng.standard_normal(run.knobs))
             train, test = np.split(run.columns[-1], [len(run.columns[-1]) * 7 // 10])
-            if _score(train) > best:
-                point, best, checked = run.points[-1], _score(train), _score(test)
+            if score_of(train) > best:
+                point, best, checked = run.points[-1], score_of(train), score_of(test)
         finalists.append((checked, point))
         point = max(finalists, key=lambda finalist: finalist[0])[1]
 
 
 def ensemble_selection(rng: Generator, skill: float) -> Array:
     """On 400 days, try 30 related models, then grow an ensemble from random bags of them, with repeats."""
-    features = _features(rng, 400, 8, 0.8)
-    returns = _market(rng, np.tanh(features[0] + features[1]), skill)
+    features = smooth_rows(rng, 400, 8, 0.8)
+    returns = market_of_any_length(rng, np.tanh(features[0] + features[1]), skill)
     library = np.tanh(rng.standard_normal((30, 8)) @ features / 2) * returns
-    columns, best = list(library), max(library, key=_score)
+    columns, best = list(library), max(library, key=score_of)
     for size in range(1, 13):
         columns += list((size * best + library[rng.choice(30, 8, replace=False)]) / (size + 1))
-        best = max(columns[-8:], key=_score)
+        best = max(columns[-8:], key=score_of)
     return np.array(columns).T
 
 
@@ -294,9 +260,9 @@ def planned_stacks(rng: Generator, skill: float) -> Array:
 
 def cost_grid(rng: Generator, skill: float) -> Array:
     """On 2,500 days, eight smoothings and four dead bands of a fast signal, each at three levels of cost."""
-    raw = _features(rng, 2500, 1, 0.3)[0]
+    raw = smooth_rows(rng, 2500, 1, 0.3)[0]
     views = [lfilter([1], [1, -decay], raw) for decay in (0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98)]
-    returns = _market(rng, np.sign(views[5]), skill)
+    returns = market_of_any_length(rng, np.sign(views[5]), skill)
     held = [
         np.sign(view) * (np.abs(view) > band * view.std()) for view in views for band in (0, 0.3, 0.7, 1.2)
     ]
@@ -312,18 +278,18 @@ def list_and_blend(rng: Generator, skill: float) -> Array:
 
 
 ADAPTIVE = {
-    "plus_strategy": search(plus_strategy, _long_only(16), 200),
+    "plus_strategy": search(plus_strategy, long_only(16), 200),
     "genetic_formulas": genetic_formulas,
     "powell": search(powell, blend(6), 110),
     "basin_hopping": search(basin_hopping, votes(4, np.tanh), 100),
     "dual_annealing": search(dual_annealing, rules(2), 90),
     "successive_halving": successive_halving,
     "assets_windows_filters": assets_windows_filters,
-    "sortino_fifths": search(sortino_fifths, _forecast(9, 250), 80),
+    "sortino_fifths": search(sortino_fifths, forecast(9, 250), 80),
     "mean_variance": mean_variance,
     "lasso_path": lasso_path,
     "golden_section": golden_section,
-    "reused_holdout": search(reused_holdout, _forecast(6, 2500), 72),
+    "reused_holdout": search(reused_holdout, forecast(6, 2500), 72),
     "ensemble_selection": ensemble_selection,
     "calmar_pattern": search(calmar_pattern, _costly_bands, 50),
     "bee_colony": search(bee_colony, votes(8), 780),

@@ -8,7 +8,6 @@ import pytest
 from scipy import stats
 
 from benchmarks.verdict import fixed, habits, optimisers
-from benchmarks.verdict.calibration.tuning import quasi_newton
 from benchmarks.verdict.ledgers import History
 from benchmarks.verdict.markets import blend
 from trial_ledger import analyze
@@ -75,7 +74,7 @@ def test_unrelated_trials_get_the_p_value_of_sidaks_formula(periods, trials):
 
 
 def test_a_gradient_optimiser_is_held_to_the_best_mix_of_the_knobs_that_it_probed():
-    search = optimisers.search(quasi_newton("SLSQP", 1e-8), blend(40), 500)
+    search = optimisers.search(optimisers.quasi_newton("SLSQP", 1e-8), blend(40), 500)
     odds = skill_test(search(np.random.default_rng(0), 0).real).odds
     assert odds.quantile(0.95) >= stats.chi.isf(0.05, 40) - 0.3
 
@@ -155,3 +154,20 @@ def test_the_sentences_give_the_sharpe_the_odds_and_what_it_was_compared_with():
     assert f"expect a Sharpe of about {skilled.winner.estimate:.2f}" in skilled.verdict.summary
     assert "rule out look-ahead" in skilled.verdict.next_step
     assert "Add a benchmark" in skilled.verdict.next_step
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(6))
+def test_odd_mixtures_of_trials_get_a_finite_gain(seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(12):
+        periods, trials = rng.choice([20, 60, 400]), rng.choice([3, 4, 9, 43, 330])
+        sources = rng.standard_t(2, (periods, rng.choice([1, 2, 30]))) * (rng.random((periods, 1)) < 0.6)
+        returns = sources[:, rng.integers(sources.shape[1], size=trials)] * rng.choice([-1, 1, 3], trials)
+        returns += rng.choice([0, 1e-9, 1e-3, 1]) * rng.standard_normal(returns.shape) + rng.choice(
+            [-5, 0, 5]
+        )
+        returns[np.arange(periods)[:, None] < rng.integers(rng.choice([1, periods]), size=trials)] = np.nan
+        found = skill_test(returns / 1e4, search=rng.choice([None, "adaptive"]))
+        assert 0 <= found.odds.gain < 50
+        assert 0 <= found.p_value <= 1

@@ -51,6 +51,8 @@ def test_skill_is_found_after_an_adaptive_search():
         "named_summaries",
         "best_of_a_climb",
         "split_search",
+        "wide_blend",
+        "tiny_probes",
     ],
 )
 def test_traps_rarely_beat_luck(name):
@@ -66,14 +68,6 @@ def test_a_greedy_search_whose_order_is_lost_rarely_beats_luck(order):
         places = {"shuffled": rng.random(len(ran)), "reversed": -ran, "best first": -sharpe(returns)}
         passed.append(skill_test(returns[:, np.argsort(places[order])]).p_value <= 0.05)
     assert np.mean(passed) <= most_errors(40)
-
-
-def test_a_blend_of_the_better_half_of_many_trials_rarely_beats_luck():
-    rng, passed = np.random.default_rng(0), []
-    for _ in range(20):
-        ideas = rng.standard_normal((1260, 500)) / 100
-        passed.append(skill_test(np.c_[ideas, ideas[:, ideas.sum(0) > 0].mean(1)]).p_value <= 0.05)
-    assert np.mean(passed) <= most_errors(20)
 
 
 def test_a_budget_makes_watching_safe():

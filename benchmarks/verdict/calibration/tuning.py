@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 from numpy.random import Generator
-from scipy.optimize import minimize
 
 from benchmarks.verdict import optimisers as using
 from benchmarks.verdict.calibration.selection import Pick, between, blind_pick, count, one_of, steered_pick
@@ -154,19 +153,9 @@ def sweeps(values: int) -> Optimiser:
     return optimiser
 
 
-def quasi_newton(method: str, probe: float) -> Optimiser:
-    """SciPy's local methods, whose probes may be too slight to show in the correlations."""
-
-    def optimiser(rng: Generator, run: Run) -> None:
-        start, bounds = rng.random(run.knobs), [(0, 1)] * run.knobs
-        minimize(lambda point: -run(point), start, method=method, bounds=bounds, options={"eps": probe})
-
-    return optimiser
-
-
 def wide_tuning(dice: Generator, trials: int) -> tuple[Optimiser, Landscape]:
     knobs = max(min(trials // count(dice, 2, 20), 200), 3)
-    local = quasi_newton(one_of(dice, "L-BFGS-B", "SLSQP"), between(dice, 1e-7, 0.05))
+    local = using.quasi_newton(one_of(dice, "L-BFGS-B", "SLSQP"), between(dice, 1e-7, 0.05))
     smooth_space = one_of(dice, blend(knobs), blend(knobs), votes(knobs, np.tanh))
     bred = one_of(dice, using.genetic, breeder(dice, steered_pick(dice)))
     rough_space = one_of(dice, basket, switches)(count(dice, 50, 250))

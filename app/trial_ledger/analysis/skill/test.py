@@ -42,8 +42,8 @@ def skill_test(returns: ArrayLike, *, search: str | None = None, unseen: float =
 
     `returns`, shape (periods, trials), holds excess returns with NaN where a trial has none, and its
     columns are in the order in which they ran. Flat, constant and ruined columns count and never win.
-    `search="adaptive"` makes the full correction for a search that followed its results; otherwise the
-    evidence decides, even against `"fixed"`. `unseen` counts trials whose returns were not kept.
+    `search="adaptive"` says that the search followed its results, which can only raise the bar; otherwise
+    the evidence decides, even against `"fixed"`. `unseen` counts trials whose returns were not kept.
 
     White (2000), "A Reality Check for Data Snooping"; Hansen (2005), "A Test for Superior Predictive
     Ability". docs/verdict.md explains what is added to them.
