@@ -98,6 +98,7 @@ DEGENERATE = {
     "mirror images": (np.tile(noise(300, 1), 6) * [1, -1, 1, -1, 1, -1], True),
     "no common dates": (apart(), True),
     "more trials than periods": (noise(40, 400), True),
+    "one too small for its type": ((noise(300, 5) * [1, 1, 1e-38, 1, 1]).astype(np.float32), True),
     "all losing": (noise(300, 5) - 0.01, True),
     "all flat": (np.zeros((300, 4)), False),
     "all constant": (np.full((300, 4), 0.001), False),

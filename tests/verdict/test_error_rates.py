@@ -1,14 +1,18 @@
 """A seeded part of the table of `python -m benchmarks.verdict`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from benchmarks.verdict import goals, habits
 from benchmarks.verdict.__main__ import main
 from benchmarks.verdict.goals import most_errors
+from benchmarks.verdict.ledgers import History
 from benchmarks.verdict.markets import sharpe
 from benchmarks.verdict.measure import SKILL, Rates, Row, outcomes, trap_outcomes, watching_rate
 from trial_ledger.analysis import skill_test
+from trial_ledger.reporting.verdict import judge
 
 FIXED = ["autocorrelated", "skewed", "crossover_grid", "monthly"]
 # Left uncorrected, each passes noise a fifth of the time or more.
@@ -68,6 +72,44 @@ def test_a_greedy_search_whose_order_is_lost_rarely_beats_luck(order):
         places = {"shuffled": rng.random(len(ran)), "reversed": -ran, "best first": -sharpe(returns)}
         passed.append(skill_test(returns[:, np.argsort(places[order])]).p_value <= 0.05)
     assert np.mean(passed) <= most_errors(40)
+
+
+def ideas_and_blends(rng, count, sizes):
+    ideas = rng.standard_normal((1260, count)) / 100
+    return np.column_stack([ideas, *(ideas[:, np.argsort(ideas.sum(0))[-size:]].mean(1) for size in sizes)])
+
+
+def growing_blends(rng):
+    return skill_test(ideas_and_blends(rng, 1000, [2, 5, 10, 20, 50, 100])).p_value
+
+
+def copied_blend(rng):
+    return skill_test(np.repeat(ideas_and_blends(rng, 100, [20]), 4, axis=1)).p_value
+
+
+def blend_behind_a_real_edge(rng):
+    returns = np.c_[rng.normal(0.0025, 0.01, 1260), ideas_and_blends(rng, 60, [20])]
+    return judge(replace(History(returns).contest(), subject=61)).verdict.p_value
+
+
+def brief_trials_beside_a_long_one(rng):
+    returns = np.full((40_000, 100), np.nan, np.float32)
+    returns[:, 0], returns[-26:, 1:] = rng.normal(0, 0.01, 40_000), rng.normal(0, 0.01, (26, 99))
+    return skill_test(returns).p_value
+
+
+@pytest.mark.parametrize(
+    "p_value", [growing_blends, copied_blend, blend_behind_a_real_edge, brief_trials_beside_a_long_one]
+)
+def test_noise_in_awkward_company_rarely_beats_luck(p_value):
+    rng = np.random.default_rng(0)
+    assert np.mean([p_value(rng) <= 0.05 for _ in range(20)]) <= most_errors(20)
+
+
+def test_a_strong_edge_passes_though_its_near_copies_foretell_each_other():
+    rng = np.random.default_rng(0)
+    copies = rng.normal(0.003, 0.01, (1260, 1)) + rng.normal(0, 0.003, (1260, 20))
+    assert skill_test(np.c_[ideas_and_blends(rng, 1000, []), copies]).p_value < 0.001
 
 
 def test_a_budget_makes_watching_safe():

@@ -62,9 +62,14 @@ def simulate(search: Search) -> Sample:
         if columns.varies.sum() < 3:
             continue
         best = int(np.where(columns.varies, columns.sharpe, -np.inf).argmax())
+        views = []
         test = judge_column(
-            columns, best, np.arange(returns.shape[1]), gauge=lambda found: clues.append(found) or 0
+            columns,
+            best,
+            np.arange(returns.shape[1]),
+            gauge=lambda found, views=views: views.append(found) or 0,
         )
+        clues.append(views[0])
         series = returns[~np.isnan(returns[:, best]), best]
         truth = series.imag.mean() / series.real.std() * math.sqrt(len(series) / test.odds.shape.inflation)
         bar, most = np.quantile(test.odds.draws, [1 - LEVEL, 1 - LEVEL / 2])

@@ -6,7 +6,7 @@ search's other clues. Where theory gives the gain or a floor for it, theory come
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -22,6 +22,7 @@ Gauge = Callable[[Clues], float]
 _FEWEST_TRIALS = 3
 _EVIDENT_P_VALUE = 0.025
 _MOST_GROWTH = 3.0
+_DISTINCT_SHARE = 0.6
 # The correlation that chance reaches: in standard errors, and at most, in a short sample.
 _CHANCE_ERRORS, _CHANCE_CORRELATION = 5.5, 0.25
 _BLEND_P_VALUE = 0.005
@@ -49,8 +50,21 @@ class Adaptation:
         return self.gain * min(math.sqrt(1 + unseen_share), _MOST_GROWTH)
 
 
-def measure_adaptation(columns: Columns, trials: Indices, spread: float, gauge: Gauge) -> Adaptation:
+def measure_adaptation(
+    columns: Columns, trials: Indices, subject: int, spread: float, gauge: Gauge
+) -> Adaptation:
     """`trials` vary and are in run order. `spread` is the standard deviation of a score with no skill."""
+    whole, scores = _measure(columns, trials, spread, gauge), columns.score[trials]
+    # Copies blur the clues, and a better trial draws them away from the way that the judged one was found.
+    firsts = np.sort(np.unique(scores, return_index=True)[1])
+    outdone = columns.sharpe[trials] > columns.sharpe[subject]
+    if outdone.any() or len(firsts) < _DISTINCT_SHARE * len(trials):
+        lesser = _measure(columns, trials[firsts[~outdone[firsts]]], spread, gauge)
+        return replace(whole, gain=max(whole.gain, lesser.gain))
+    return whole
+
+
+def _measure(columns: Columns, trials: Indices, spread: float, gauge: Gauge) -> Adaptation:
     if len(trials) < _FEWEST_TRIALS:
         return Adaptation()
     found = investigate(columns, trials, spread)
@@ -60,9 +74,16 @@ def measure_adaptation(columns: Columns, trials: Indices, spread: float, gauge: 
 
 
 def _blend_floor(found: Findings) -> float:
-    """A blend must beat what was foretold of it, as a lone trial must beat zero."""
-    needed = found.foretold - special.ndtri(LEVEL) - found.plain_bar
-    return float(np.interp(found.foretold, _WIDE_BLEND, (0, 1)) * min(needed, found.jump))
+    """A blend must beat what was foretold of it, as a lone trial must beat zero.
+
+    The floor is at most what the foretold jumps added, so an edge that came as a surprise still passes.
+    """
+    jumps = found.jumps
+    needed = jumps.foretold.max() - special.ndtri(LEVEL) - found.plain_bar
+    added = jumps.rise[jumps.foretold > jumps.score / 2].sum()
+    # In a narrow grid only a real edge is foretold so well, and luck is not.
+    width = np.minimum(jumps.foretold, jumps.by_luck).max()
+    return float(np.interp(width, _WIDE_BLEND, (0, 1)) * min(needed, added))
 
 
 def _gradient_floor(found: Findings, knobs: int) -> float:

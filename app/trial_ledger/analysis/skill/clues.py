@@ -10,9 +10,10 @@ from trial_ledger.analysis.skill.columns import Columns, Indices
 from trial_ledger.analysis.skill.course import LEAST_VARIANCE, Clues, Course, bar
 from trial_ledger.analysis.skill.draws import noise
 from trial_ledger.analysis.skill.folding import fold, fold_long, leaders
-from trial_ledger.analysis.skill.foresight import leaps, makeup, wide_blend
+from trial_ledger.analysis.skill.foresight import leaps, makeup
 from trial_ledger.analysis.skill.layout import layout
 from trial_ledger.analysis.skill.traces import chasing, crowding, habits
+from trial_ledger.analysis.skill.wide_blends import Jumps, greatest_jumps
 
 _DRAWS = 256
 _SEED = 1_000  # apart from those of the test's own draws
@@ -26,8 +27,7 @@ class Findings:
     chasing_p_value: float
     plain_bar: float  # of the same trials as a fixed list
     closeness: float  # the highest correlation, of either sign, between two sampled trials
-    jump: float  # the greatest rise of the best score
-    foretold: float  # of the trial that made it, by a portfolio of those before
+    jumps: Jumps
 
 
 def investigate(columns: Columns, trials: Indices, spread: float) -> Findings:
@@ -46,7 +46,7 @@ def investigate(columns: Columns, trials: Indices, spread: float) -> Findings:
     rising = np.argsort(course.scores, kind="stable")
     unordered = fold(course.scores[rising], course.gram[np.ix_(rising, rising)], course.draws[rising]).best
 
-    jump, foretold = wide_blend(columns, trials, scores)
+    jumps = greatest_jumps(columns, trials, scores, histories)
     clues, chasing_p_value = chasing(course)
     clues |= habits(course) | crowding(course) | layout(course) | leaps(blends) | makeup(blends)
     clues |= {
@@ -58,10 +58,10 @@ def investigate(columns: Columns, trials: Indices, spread: float) -> Findings:
         "score_mean": scores.mean(),
         "score_spread": scores.std() / (course.draws.std(axis=0).mean() + LEAST_VARIANCE),
         # A sample holds too few of the ingredients of a wide blend.
-        "wide_blend_gain": 0 if blends is course else min(foretold, jump),
+        "wide_blend_gain": 0 if blends is course else min(jumps.foretold[0], jumps.rise[0]),
     }
     closeness = max(float(np.abs(np.tril(each.gram, -1)).max()) for each in {course, blends})
-    return Findings(clues, chasing_p_value, bar(plain), closeness, jump, foretold)
+    return Findings(clues, chasing_p_value, bar(plain), closeness, jumps)
 
 
 def _outline(scores: Floats) -> Indices:

@@ -84,7 +84,9 @@ class Columns:
             low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
         size = np.maximum(high, -low)
         require(not np.isinf(size).any(), "The returns hold infinity. Repair it, or put NaN in its place.")
-        self.varies[some] = (high / 2 - low / 2 > RELATIVE_NOISE / 2 * size) & (size > 1e-300)
+        self.varies[some] = (high / 2 - low / 2 > RELATIVE_NOISE / 2 * size) & (
+            size > np.finfo(size.dtype).tiny
+        )
         self._size[some] = np.where(self.varies[some], size, 1)
         scaled = self._scaled(some)
         length = np.sqrt(np.vecdot(scaled, scaled))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from trial_ledger.analysis.domains import Floats
-from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
+from trial_ledger.analysis.skill.columns import Singles
 from trial_ledger.analysis.skill.course import LEAST_VARIANCE, RIDGE, Clues, Course
 
 # A trial was aimed if this many standard errors were foretold of it.
@@ -13,8 +13,6 @@ _AIMED = 1.3
 _FOLLOWING = 8
 # A trial is an ingredient if it is this new, beside the newest.
 _INGREDIENT = 0.3
-# A blend of fewer trials than this shows in any sample. One of more may reach back over these shares of them.
-_FEW, _REACHES = 40, np.array([1, 0.7, 0.5, 0.35, 0.25, 0.12])
 
 
 def leaps(course: Course) -> Clues:
@@ -67,24 +65,6 @@ def makeup(course: Course) -> Clues:
         "makeup_pleasant": parts @ np.tanh(10 * surprises[:, 0]),
         "best_explained": math.log(np.sum(course.whiten[:, course.best] ** 2)),
     }
-
-
-def wide_blend(columns: Columns, trials: Indices, scores: Floats) -> tuple[float, float]:
-    """The greatest jump of the best score, and what a portfolio of earlier trials foretold there."""
-    if len(trials) <= _FEW + 1:
-        return 0.0, 0.0
-    jumps = np.diff(np.maximum.accumulate(scores))[_FEW:]
-    blend = _FEW + 1 + int(jumps.argmax())
-    within = np.arange(blend, 0, -1) <= _REACHES[:, None] * blend
-    weights = within * (scores[:blend] - (within @ scores[:blend] / within.sum(axis=1))[:, None])
-    portfolios, start = np.zeros((len(weights), columns.rows)), 0
-    for unit in columns.chunks(trials[:blend]):
-        portfolios += weights[:, start : start + len(unit)].astype(np.float32) @ unit
-        start += len(unit)
-    loadings = (
-        portfolios @ columns.unit(trials[[blend]])[0] / (np.vecdot(portfolios, portfolios) + LEAST_VARIANCE)
-    )
-    return float(jumps.max()), max(float((loadings * (weights @ scores[:blend])).max()), 0)
 
 
 def _reranked(weights: Singles, real: Singles | Floats, drawn: Singles) -> Singles:

@@ -18,6 +18,7 @@ from trial_ledger.analysis.skill.odds import LEVEL, Odds
 from trial_ledger.analysis.skill.shape import measure_shape
 from trial_ledger.analysis.threads import one_thread
 
+_FEWEST_ROWS = 20
 _CLOSE_CALL_BATCHES = 8
 _CLOSE_CALL_CELLS = 40_000_000
 
@@ -88,9 +89,14 @@ def judge_column(
     # Pooled families may be one search, split up, or several that interleave.
     searches = [trials] if kin is None or kin.all() else [trials, order[varies & kin]]
     gauge = gauge or partial(fitted_gain, declared=adaptive)
-    adaptation = Adaptation.strongest([measure_adaptation(columns, each, spread, gauge) for each in searches])
+    adaptation = Adaptation.strongest(
+        [measure_adaptation(columns, each, subject, spread, gauge) for each in searches]
+    )
     gain = adaptation.gain_with(unseen / len(trials))
 
+    if columns.stride > 1:
+        # Summed into a few rows, brief trials would seem alike.
+        unseen += int(np.sum(columns.count[rivals] < _FEWEST_ROWS * columns.stride))
     scores = best_scores(columns, rivals, range(1))
     odds = Odds(len(series), shape, np.sort(scores), len(rivals), gain, unseen)
     if abs(odds.exceedance(t) - LEVEL) < 2.5 * math.sqrt(LEVEL * (1 - LEVEL) / len(scores)):
