@@ -73,6 +73,15 @@ def test_unrelated_trials_get_the_p_value_of_sidaks_formula(periods, trials):
     assert np.median(np.abs(gaps)) < 0.05
 
 
+@pytest.mark.parametrize("market", [0.4, 0.75])
+def test_many_trials_on_one_market_get_the_plain_test_and_a_blend_of_their_best_does_not(market):
+    for seed in range(3):
+        returns = noise(1000, 600, seed + 1) + market * edge(1, trials=1)
+        assert skill_test(returns).odds.gain == 0
+        blend = returns[:, np.argsort(returns.sum(0))[-30:]].mean(1)
+        assert skill_test(np.c_[returns, blend]).odds.gain > 0.3
+
+
 def test_a_gradient_optimiser_is_held_to_the_best_mix_of_the_knobs_that_it_probed():
     search = optimisers.search(optimisers.quasi_newton("SLSQP", 1e-8), blend(40), 500)
     odds = skill_test(search(np.random.default_rng(0), 0).real).odds

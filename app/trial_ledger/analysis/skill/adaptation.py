@@ -26,6 +26,7 @@ _DISTINCT_SHARE = 0.6
 # The correlation that chance reaches: in standard errors, and at most, in a short sample.
 _CHANCE_ERRORS, _CHANCE_CORRELATION = 5.5, 0.25
 _BLEND_P_VALUE = 0.005
+_MANY_TRIALS, _SHARED = 320, (0.05, 0.98)
 # Foretold scores over which a blend passes beyond those that the gauge knows well.
 _WIDE_BLEND = 6, 8
 
@@ -92,9 +93,19 @@ def _gradient_floor(found: Findings, knobs: int) -> float:
 
 
 def _unrelated(found: Findings, columns: Columns, trials: Indices) -> bool:
-    """Whether no two trials correlate beyond chance, and the best is no blend of many slight relatives."""
-    if found.closeness > min(_CHANCE_ERRORS / math.sqrt(columns.rows), _CHANCE_CORRELATION):
+    """Whether no two trials correlate beyond chance, and the best is no blend of many slight relatives.
+
+    What very many trials all share alike, such as their market, was not chosen and is set aside.
+    """
+    shared = float(found.pairs.mean(dtype=np.float64))
+    if len(trials) <= _MANY_TRIALS or not _SHARED[0] < shared < _SHARED[1]:
+        shared = 0.0
+    # The standard deviation of a correlation of that size, over that of one of zero.
+    scale = (1 - shared) * math.sqrt(1 + shared * (2 - shared))
+    chance = min(_CHANCE_ERRORS / math.sqrt(columns.rows), _CHANCE_CORRELATION)
+    if np.abs(found.pairs - shared).max() > chance * scale:
         return False
-    correlations = columns.correlations(trials[columns.score[trials].argmax()], trials)
-    chi_square = (float(correlations @ correlations) - 1) * columns.rows
-    return bool(special.chdtrc(len(trials) - 1, max(chi_square, 0)) > _BLEND_P_VALUE)
+    best = int(columns.score[trials].argmax())
+    others = np.delete(columns.correlations(trials[best], trials), best)
+    own = (others - (others.mean() if shared else 0)) / scale
+    return bool(special.chdtrc(len(others), float(own @ own) * columns.rows) > _BLEND_P_VALUE)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trial_ledger.analysis.domains import Floats
-from trial_ledger.analysis.skill.columns import Columns, Indices
+from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
 from trial_ledger.analysis.skill.course import LEAST_VARIANCE, Clues, Course, bar
 from trial_ledger.analysis.skill.draws import noise
 from trial_ledger.analysis.skill.folding import fold, fold_long, leaders
@@ -26,7 +26,7 @@ class Findings:
     clues: Clues
     chasing_p_value: float
     plain_bar: float  # of the same trials as a fixed list
-    closeness: float  # the highest correlation, of either sign, between two sampled trials
+    pairs: Singles  # the correlations among the sampled trials
     jumps: Jumps
 
 
@@ -60,8 +60,8 @@ def investigate(columns: Columns, trials: Indices, spread: float) -> Findings:
         # A sample holds too few of the ingredients of a wide blend.
         "wide_blend_gain": 0 if blends is course else min(jumps.foretold[0], jumps.rise[0]),
     }
-    closeness = max(float(np.abs(np.tril(each.gram, -1)).max()) for each in {course, blends})
-    return Findings(clues, chasing_p_value, bar(plain), closeness, jumps)
+    pairs = np.concatenate([each.gram[np.tri(each.size, k=-1, dtype=np.bool_)] for each in {course, blends}])
+    return Findings(clues, chasing_p_value, bar(plain), pairs, jumps)
 
 
 def _outline(scores: Floats) -> Indices:
