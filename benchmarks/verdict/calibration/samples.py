@@ -11,12 +11,12 @@ from benchmarks.verdict.calibration.recipes import RECIPES, recipe
 from benchmarks.verdict.markets import Array
 from benchmarks.verdict.measure import SKILL
 from benchmarks.verdict.scenarios import AWKWARD, CORE, CORE_FIXED, FITTED, OPTUNA, SCENARIOS, SLOW
+from trial_ledger.analysis.skill.clues import SAMPLE
 from trial_ledger.analysis.skill.columns import Columns
 from trial_ledger.analysis.skill.odds import LEVEL
 from trial_ledger.analysis.skill.test import judge_column
 
 _SEED = 7_001  # apart from those of the table
-_LONG = 320
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def searches() -> Iterator[Search]:
         yield Search(name, histories, name not in CORE_FIXED | AWKWARD, 60 if name in CORE else 15)
     for number in range(RECIPES):
         drawn = recipe(number)
-        yield Search(number, 4 if drawn.trials > _LONG else 6, drawn.steered, 1)
+        yield Search(number, 4 if drawn.trials > SAMPLE else 6, drawn.steered, 1)
 
 
 def simulate(search: Search) -> Sample:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from trial_ledger.analysis.skill.clues import Findings, investigate
+from trial_ledger.analysis.skill.clues import SAMPLE, Findings, investigate
 from trial_ledger.analysis.skill.columns import Columns, Indices
 from trial_ledger.analysis.skill.course import Clues
 from trial_ledger.analysis.skill.odds import LEVEL
@@ -26,7 +26,7 @@ _DISTINCT_SHARE = 0.6
 # The correlation that chance reaches: in standard errors, and at most, in a short sample.
 _CHANCE_ERRORS, _CHANCE_CORRELATION = 5.5, 0.25
 _BLEND_P_VALUE = 0.005
-_MANY_TRIALS, _SHARED = 320, (0.05, 0.98)
+_SHARED = 0.05, 0.98
 # Foretold scores over which a blend passes beyond those that the gauge knows well.
 _WIDE_BLEND = 6, 8
 
@@ -58,7 +58,8 @@ def measure_adaptation(
     whole, scores = _measure(columns, trials, spread, gauge), columns.score[trials]
     # Copies blur the clues, and a better trial draws them away from the way that the judged one was found.
     firsts = np.sort(np.unique(scores, return_index=True)[1])
-    outdone = columns.sharpe[trials] > columns.sharpe[subject]
+    sharpes = columns.sharpe
+    outdone = sharpes[trials] > sharpes[subject]
     if outdone.any() or len(firsts) < _DISTINCT_SHARE * len(trials):
         lesser = _measure(columns, trials[firsts[~outdone[firsts]]], spread, gauge)
         return replace(whole, gain=max(whole.gain, lesser.gain))
@@ -98,7 +99,7 @@ def _unrelated(found: Findings, columns: Columns, trials: Indices) -> bool:
     What very many trials all share alike, such as their market, was not chosen and is set aside.
     """
     shared = float(found.pairs.mean(dtype=np.float64))
-    if len(trials) <= _MANY_TRIALS or not _SHARED[0] < shared < _SHARED[1]:
+    if len(trials) <= SAMPLE or not _SHARED[0] < shared < _SHARED[1]:
         shared = 0.0
     # The standard deviation of a correlation of that size, over that of one of zero.
     scale = (1 - shared) * math.sqrt(1 + shared * (2 - shared))

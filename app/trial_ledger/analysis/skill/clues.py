@@ -17,7 +17,7 @@ from trial_ledger.analysis.skill.wide_blends import Jumps, greatest_jumps
 
 _DRAWS = 256
 _SEED = 1_000  # apart from those of the test's own draws
-_SAMPLE = 320  # trials whose correlations are all taken
+SAMPLE = 320  # trials whose correlations are all taken
 _AMPLE_PERIODS = 1_260  # chance correlations are slight by then
 
 
@@ -37,7 +37,7 @@ def investigate(columns: Columns, trials: Indices, spread: float) -> Findings:
         unit = columns.unit(trials[places])
         return Course(scores[places], unit @ unit.T, unit @ histories)
 
-    if len(trials) > _SAMPLE:
+    if len(trials) > SAMPLE:
         course, blends = course_of(_outline(scores)), course_of(_ingredients(scores))
         plain, climbed = fold_long(columns, trials, histories)
     else:
@@ -67,19 +67,19 @@ def investigate(columns: Columns, trials: Indices, spread: float) -> Findings:
 def _outline(scores: Floats) -> Indices:
     """A sample of a long search: its records, the trials around the best, and an even spread."""
     best = int(scores.argmax())
-    near = np.arange(max(best - _SAMPLE // 5, 0), min(best + _SAMPLE // 20, len(scores)))
-    spaced = np.linspace(0, len(scores) - 1, _SAMPLE // 2).astype(np.intp)
+    near = np.arange(max(best - SAMPLE // 5, 0), min(best + SAMPLE // 20, len(scores)))
+    spaced = np.linspace(0, len(scores) - 1, SAMPLE // 2).astype(np.intp)
     return np.unique(np.concatenate([_records(scores), near, spaced]))
 
 
 def _ingredients(scores: Floats) -> Indices:
     """What a record of a long search could have been blended from: the extremes of each stretch."""
     places, best = np.arange(len(scores)), int(scores.argmax())
-    highs = [each[np.argsort(scores[each])[-8:]] for each in np.array_split(places, _SAMPLE // 20)]
-    lows = [each[np.argsort(scores[each])[:6]] for each in np.array_split(places, _SAMPLE // 80)]
-    before = places[max(best - _SAMPLE // 10, 0) : best + 1]
+    highs = [each[np.argsort(scores[each])[-8:]] for each in np.array_split(places, SAMPLE // 20)]
+    lows = [each[np.argsort(scores[each])[:6]] for each in np.array_split(places, SAMPLE // 80)]
+    before = places[max(best - SAMPLE // 10, 0) : best + 1]
     return np.unique(np.concatenate([_records(scores), before, *highs, *lows]))
 
 
 def _records(scores: Floats) -> Indices:
-    return np.unique(leaders(scores))[-_SAMPLE // 5 :]
+    return np.unique(leaders(scores))[-SAMPLE // 5 :]

@@ -13,12 +13,11 @@ from trial_ledger.analysis.skill.adaptation import Adaptation, Gauge, measure_ad
 from trial_ledger.analysis.skill.columns import Columns, Indices
 from trial_ledger.analysis.skill.draws import best_scores
 from trial_ledger.analysis.skill.gauge import fitted_gain
-from trial_ledger.analysis.skill.obstacles import Obstacle, obstacle_in_returns
+from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS, Obstacle, obstacle_in_returns
 from trial_ledger.analysis.skill.odds import LEVEL, Odds
 from trial_ledger.analysis.skill.shape import measure_shape
 from trial_ledger.analysis.threads import one_thread
 
-_FEWEST_ROWS = 20
 _CLOSE_CALL_BATCHES = 8
 _CLOSE_CALL_CELLS = 40_000_000
 
@@ -96,7 +95,7 @@ def judge_column(
 
     if columns.stride > 1:
         # Summed into a few rows, brief trials would seem alike.
-        unseen += int(np.sum(columns.count[rivals] < _FEWEST_ROWS * columns.stride))
+        unseen += int(np.sum(columns.count[rivals] < FEWEST_PERIODS * columns.stride))
     scores = best_scores(columns, rivals, range(1))
     odds = Odds(len(series), shape, np.sort(scores), len(rivals), gain, unseen)
     if abs(odds.exceedance(t) - LEVEL) < 2.5 * math.sqrt(LEVEL * (1 - LEVEL) / len(scores)):
