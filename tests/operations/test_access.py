@@ -7,6 +7,7 @@ import pytest
 from fastapi.routing import APIRoute
 
 from tests.audit.ledgers import SUMMARY, fill, with_returns
+from tests.support import run_cli
 from trial_ledger.api.app import ROUTERS
 from trial_ledger.schemas.tokens import TokenIn
 from trial_ledger.services.access import create_token, revoke_token
@@ -137,3 +138,10 @@ def test_of_projects_that_the_caller_cannot_read_a_report_shows_only_a_count(api
         api.get("/v1/datasets/set-a/report", headers=token(services, "none", "read", "x")),
     )
     assert unknown.text.replace("set-c", "set-a") == unreadable.text
+
+
+@pytest.mark.parametrize("command", [["list"], ["revoke", "sweep-1"]])
+def test_a_mistyped_database_is_named_and_not_made(tmp_path, command):
+    done = run_cli("token", *command, "--database", f"sqlite:///{tmp_path / 'ledgre.db'}")
+    assert (done.returncode > 0, "ledgre.db does not exist" in done.stderr) == (True, True)
+    assert not (tmp_path / "ledgre.db").exists()

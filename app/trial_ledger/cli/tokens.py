@@ -9,6 +9,7 @@ import typer
 
 from trial_ledger import settings
 from trial_ledger.cli.options import AsJson, Database
+from trial_ledger.errors import NotFound
 
 if TYPE_CHECKING:
     from trial_ledger.services.ledger import Services
@@ -28,9 +29,13 @@ def token() -> None:
 
 
 @contextmanager
-def _opened(database: str | None) -> Iterator["Services"]:
+def _opened(database: str | None, *, may_create: bool = False) -> Iterator["Services"]:
+    from trial_ledger.client.destination import resolve
     from trial_ledger.services.ledger import Services
 
+    # After a typo, a new and empty ledger would say that the service has no tokens.
+    if database and not may_create and (file := resolve(database).file) and not file.exists():
+        raise NotFound(f"{file} does not exist. Name the service's ledger with --database.")
     with closing(Services(database or settings.server_database())) as services:
         yield services
 
@@ -58,7 +63,7 @@ def create(
     from trial_ledger.services.access import create_token
 
     request = parse(TokenIn, {"name": name, "role": role, "projects": project or None})
-    with _opened(database) as services:
+    with _opened(database, may_create=True) as services:
         print(create_token(services.database, request).token)
     print("Give it to clients as TRIAL_LEDGER_TOKEN. It can't be shown again.", file=sys.stderr)
 
