@@ -17,15 +17,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.verdict", description=__doc__)
     parser.add_argument("names", nargs="*", help="scenarios, `core`, `traps` or `watching`; all if none")
     parser.add_argument(
-        "--histories", type=int, default=1000, help="a core cell; others get half, and slow ones a tenth"
+        "--histories", type=int, default=1000, help="a round in the core; others get half, slow ones a tenth"
     )
+    parser.add_argument("--rounds", type=int, default=8, help="at most, for power that is near its goal")
     parser.add_argument("--spa", type=int, default=40, help="histories a cell for arch's SPA; 0 for none")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if unknown := set(options.names) - {*SETS, *SCENARIOS}:
         parser.error(f"Unknown name {min(unknown)!r}. Choose from: {', '.join([*SETS, *SCENARIOS])}.")
-    if options.histories < 10:
-        parser.error("Pass at least 10 histories.")
+    if options.histories < 10 or options.rounds < 1:
+        parser.error("Pass at least 10 histories and 1 round.")
     names = {name for each in options.names or [*SETS, *SCENARIOS] for name in SETS.get(each, [each])}
 
     rows = {}
@@ -47,16 +48,15 @@ def main() -> None:
 def print_group(pool: Executor, title: str, names: list[str], options: argparse.Namespace) -> dict[str, Row]:
     with_spa = options.spa and names[0] in CORE
     peers = ["Deflated Sharpe", *(["SPA"] if with_spa else [])]
-    print_head(title, "Search", *peers, "Verdict", "Ceiling", "Interval covers")
+    print_head(title, "Search", "Histories", *peers, "Verdict", "Ceiling", "Interval covers")
     counts = [options.histories // (1 if name in CORE else 10 if name in SLOW else 2) for name in names]
-    found = pool.map(partial(measure, seed=options.seed), names, counts)
+    found = pool.map(partial(measure, seed=options.seed, rounds=options.rounds), names, counts)
     spas = pool.map(partial(spa_rates, count=options.spa, seed=options.seed), names if with_spa else [])
     rows = {}
     for name, row in zip(names, found, strict=True):
         rows[name], spa = row, [str(next(spas))] if with_spa else []
-        label = f"`{name}`" + (f" ({row.histories})" if name in SLOW else "")
         rates = str(row.deflated), *spa, str(row.verdict)
-        print_row(label, *rates, f"{row.ceiling:.0%}", f"{row.covered:.1%}")
+        print_row(f"`{name}`", f"{row.histories:,}", *rates, f"{row.ceiling:.0%}", f"{row.covered:.1%}")
     return rows
 
 

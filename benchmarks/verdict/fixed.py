@@ -126,3 +126,11 @@ def fine_sweep(rng: Generator, skill: float) -> Array:
     position = crossover(rng)
     returns = market(rng, position(20, 100), skill)
     return np.column_stack([position(20, slow) * returns for slow in range(40, 140)])
+
+
+def ideas_and_a_sweep(rng: Generator, skill: float) -> Array:
+    """30 to 1,200 unrelated ideas, and somewhere among them a small sweep of one more, which has any skill."""
+    count, swept = np.exp(rng.uniform(np.log([30, 3]), np.log([1200, 40]))).astype(int)
+    own = rng.uniform(0.1, 0.6) * VOL * rng.standard_normal((DAYS, swept))
+    ideas, place = VOL * rng.standard_normal((DAYS, count)), rng.choice([count, rng.integers(count)])
+    return np.c_[ideas[:, :place], market(rng, np.ones(DAYS), skill)[:, None] + own, ideas[:, place:]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scipy import stats
 
-from benchmarks.verdict.measure import Row
+from benchmarks.verdict.measure import SHARE_OF_CEILING, Row
 from benchmarks.verdict.scenarios import CORE, CORE_FIXED
 from trial_ledger.analysis.skill.odds import LEVEL
 
@@ -59,7 +59,7 @@ def _power(scope: str, rows: dict[str, Row]) -> Iterator[Goal]:
     yield Goal(f"95% of the ceiling over {scope}", f"{total:.1%}", total >= 0.95)
     shares = {name: _ratio(row.verdict.power, row.ceiling) for name, row in rows.items()}
     ranked = sorted(shares, key=shares.get)
-    under = [name for name in ranked if shares[name] < 0.75]
+    under = [name for name in ranked if shares[name] < SHARE_OF_CEILING]
     shown = ", ".join(f"`{name}` {shares[name]:.0%}" for name in under[:SHOWN] or ranked[:1])
     more = f"; {len(under)} of {len(rows)} are under it" if len(under) > SHOWN else ""
     yield Goal(f"75% of the ceiling on each of {scope}", f"lowest: {shown}{more}", not under)

@@ -1,244 +1,293 @@
 """Searches that played no part in fitting the verdict. Whoever tunes on one moves it out of this file."""
 
 import itertools
-from collections.abc import Callable
+from collections import defaultdict
 
 import numpy as np
 from numpy.random import Generator
-from scipy.linalg import hadamard
-from scipy.stats import qmc
+from scipy.signal import lfilter
+from scipy.stats import norm
 
-from benchmarks.verdict.markets import (
-    DAYS,
-    VOL,
-    Array,
-    Space,
-    crossover,
-    forecast,
-    long_only,
-    market,
-    market_of_any_length,
-    rules,
-    score_of,
-    sharpe,
-    signals,
-    smooth,
-    switches,
-    votes,
-)
-from benchmarks.verdict.optimisers import Run, scatter, search
+from benchmarks.verdict.markets import DRIFT, VOL, Array, market_of_any_length, score_of, smooth_rows
 
 
-def _sizing(count: int) -> Callable[[Generator, float], Space]:
-    """One long strategy, whose size leans on each of many indicators."""
-
-    def build(rng: Generator, skill: float) -> Space:
-        features = smooth(rng, count, 0.9) / np.sqrt(count)
-        returns = market_of_any_length(rng, 1 + np.tanh(2 * features[:, ::3].sum(1)), skill)
-        return Space(count, lambda knobs: (1 + np.tanh(features @ (4 * knobs - 2))) * returns)
-
-    return build
+def _paid(held: Array, returns: Array, cost: float) -> Array:
+    """Returns of positions, with time on the last axis, less `cost` volatilities for each unit traded."""
+    return held * returns - DRIFT * cost * VOL * np.abs(np.diff(held, prepend=0))
 
 
-def comma_strategy(rng: Generator, run: Run) -> None:
-    """A (4, 20) evolution strategy: parents die, and each child inherits and mutates its step size."""
-    points, steps = rng.random((4, run.knobs)), np.full(4, 0.25)
-    while True:
-        parents = rng.integers(4, size=20)
-        steps = steps[parents] * rng.lognormal(0, 1 / np.sqrt(run.knobs), 20)
-        points = np.clip(points[parents] + steps[:, None] * rng.standard_normal((20, run.knobs)), 0, 1)
-        kept = np.argsort([run(point) for point in points])[-4:]
-        points, steps = points[kept], steps[kept]
+def _faded(rows: Array, span: float) -> Array:
+    """Exponential averages that keep the variance of white noise."""
+    return lfilter([np.sqrt(1 - (1 - 1 / span) ** 2)], [1, 1 / span - 1], rows)
 
 
-def dividing_rectangles(rng: Generator, run: Run) -> None:
-    """DIRECT, simplified: cut the best large, middling and small box in three along its longest side."""
-    run(rng.uniform(0.45, 0.55, run.knobs))
-    depths = [0]
-    while True:
-        sizes = sorted(set(depths))
-        for size in sorted({sizes[0], sizes[len(sizes) // 2], sizes[-1]}, reverse=True):
-            box = max((i for i, depth in enumerate(depths) if depth == size), key=run.scores.__getitem__)
-            for side in (-1, 1):
-                run(
-                    run.points[box]
-                    + side * np.eye(run.knobs)[size % run.knobs] / 3 ** (1 + size // run.knobs)
-                )
-            depths[box] += 1
-            depths += [size + 1] * 2
-
-
-def backward_elimination(rng: Generator, skill: float) -> Array:
-    """Start with 16 indicators in one forecast; drop the least missed, again and again, down to two."""
-    features = smooth(rng, 16, 0.9)
-    returns = market(rng, np.sign(features[:, :6].sum(1)), skill)[:, None]
-    rounds = [np.sign(features.sum(1, keepdims=True)) * returns]
-    while features.shape[1] > 2:
-        rounds.append(np.sign(features.sum(1, keepdims=True) - features) * returns)
-        features = np.delete(features, sharpe(rounds[-1]).argmax(), axis=1)
-    return np.hstack(rounds)
-
-
-def stops_and_holds(rng: Generator, skill: float) -> Array:
-    """Tune the holding period, stop loss and profit target of one entry rule in turn, twice over."""
-    side, age = rng.choice([-1, 1], (DAYS // 20, 1)), np.arange(20)
-    trades = side * market_of_any_length(rng, (side * (age < 12)).ravel(), 0.85 * skill).reshape(-1, 20)
-    before = (trades.real.cumsum(1) - trades.real) / VOL
-    low, high = np.minimum.accumulate(before, 1), np.maximum.accumulate(before, 1)
-    menus = {"hold": (3, 5, 8, 12, 16, 20), "stop": (0.5, 1, 2, 3, 5, 99), "target": (1, 2, 3, 4, 6, 99)}
-    best, columns = {"hold": 10, "stop": 99, "target": 99}, []
-    for knob in 2 * list(menus):
-        offers = [best | {knob: value} for value in menus[knob]]
-        for offer in offers:
-            held = (age < offer["hold"]) & (low > -offer["stop"]) & (high < offer["target"])
-            columns.append((trades * held).ravel())
-        best = offers[np.argmax([score_of(column) for column in columns[-6:]])]
+def one_afternoon(rng: Generator, skill: float) -> Array:
+    """Six trials on weekly data: a rule, each side alone, then three ways to confirm the best so far."""
+    view, *checks = smooth_rows(rng, 416, 4, 0.8)
+    rule = np.sign(view) * market_of_any_length(rng, np.sign(view), skill)
+    columns = [rule, rule * (view > 0), rule * (view < 0)]
+    for check in checks:
+        columns.append(max(columns, key=score_of) * np.where(check * view > 0, 1, 0.3))
     return np.array(columns).T
 
 
-def rule_tree(rng: Generator, skill: float) -> Array:
-    """Grow a tree of rules: try splits of the largest leaf that reverse one side, and keep the best."""
-    features = smooth(rng, 6, 0.9).T > 0
-    returns = market(rng, np.where(features[0] | features[1], 1, -1), skill)
-    leaves, columns = np.zeros(DAYS, int), [best := returns]
-    for split in range(1, 8):
-        inside = leaves == np.bincount(leaves).argmax()
-        parts = [part for part in inside & np.vstack([features, ~features]) if 0 < part.sum() < inside.sum()]
-        tried = [np.where(part, -best, best) for part in parts]
-        pick = np.argmax([score_of(column) for column in tried])
-        leaves[parts[pick]], best = split, max(best, tried[pick], key=score_of)
-        columns += tried
+def until_it_passes(rng: Generator, skill: float) -> Array:
+    """Drop an idea after three failed edits; stop at a t statistic of three, and run five checks on it."""
+    theme = smooth_rows(rng, 1500, 1, 0.9)[0]
+    returns, edits = market_of_any_length(rng, np.tanh(theme), skill), iter(smooth_rows(rng, 1500, 75, 0.9))
+    columns, failures, view, best = [], 3, theme, 0.0
+    while len(columns) < 70 and best < 3:
+        offer = 0.8 * theme + 0.6 * next(edits) if failures == 3 else 0.9 * view + 0.44 * next(edits)
+        columns.append(np.tanh(offer) * returns)
+        failures += 1
+        if failures > 3 or score_of(columns[-1]) > best:
+            view, best, failures = offer, score_of(columns[-1]), 0
+    return np.array(columns + [np.tanh(view + 0.3 * next(edits)) * returns for _ in range(5)]).T
+
+
+def loss_autopsy(rng: Generator, skill: float) -> Array:
+    """Veto whatever stood out in the worst month, and keep the veto if profit over the ulcer index rises."""
+
+    def comfort(column: Array) -> float:
+        equity = column.real.cumsum()
+        return equity[-1] / np.linalg.norm(np.maximum.accumulate(equity) - equity)
+
+    gauges = smooth_rows(rng, 1008, 10, 0.93)
+    vetoes, columns = np.vstack([gauges, -gauges]), [best := market_of_any_length(rng, np.ones(1008), skill)]
+    for _ in range(7):
+        start = np.convolve(best.real, np.ones(21), "valid").argmin()
+        blamed = vetoes[:, start : start + 21].mean(1).argmax()
+        columns += [best * (vetoes[blamed] < level) for level in (0.8, 1.3, 1.8)]
+        best, vetoes = max(best, *columns[-3:], key=comfort), np.delete(vetoes, blamed, axis=0)
     return np.array(columns).T
 
 
-def total_return(rng: Generator, run: Run) -> None:
-    """Redraw three knobs of one of the three trials with the most compounded profit, whatever its risk."""
-    scatter(rng, run, 6)
-    profits = [np.log1p(column.real).sum() for column in run.columns]
-    while True:
-        point = run.points[np.argsort(profits)[-rng.integers(1, 4)]].copy()
-        point[rng.permutation(run.knobs)[:3]] = rng.random(3)
-        run(point)
-        profits.append(np.log1p(run.columns[-1].real).sum())
-
-
-def noisy_human(rng: Generator, run: Run) -> None:
-    """Edit a knob or two in round steps, misjudge some results, and now and then go back to an old trial."""
-    run(rng.integers(2, 9, run.knobs) / 10)
-    held = 0
-    while True:
-        if rng.random() < 0.1:
-            held = rng.choice(np.argsort(run.scores)[-8:])
-        point = run.points[held].copy()
-        point[rng.integers(run.knobs, size=rng.integers(1, 3))] += rng.choice([-0.4, -0.2, 0.2, 0.4])
-        if run(point) + 0.25 * rng.standard_normal() > run.scores[held]:
-            held = len(run.scores) - 1
-
-
-def pbil(rng: Generator, run: Run) -> None:
-    """PBIL: draw 15 sets of switches, and move each switch's odds towards the best two sets."""
-    odds = np.full(run.knobs, 0.2)
-    while True:
-        for drawn in rng.random((15, run.knobs)) < odds:
-            run(drawn.astype(float))
-        odds = np.clip(0.8 * odds + 0.2 * run.top(2, len(run.scores) - 15).mean(0), 0.03, 0.97)
-
-
-def ant_colony(rng: Generator, run: Run) -> None:
-    """Ten ants pick one of five values a knob by its pheromone, which fades and is laid by the best."""
-    trail = np.ones((run.knobs, 5))
-    while True:
-        for path in (np.log(trail) + rng.gumbel(size=(10, run.knobs, 5))).argmax(2):
-            run(path / 4)
-        trail = np.maximum(0.8 * trail, 0.05)
-        for point in (*run.top(2, len(run.scores) - 10), *run.top(1)):
-            trail[np.arange(run.knobs), np.rint(4 * point).astype(int)] += 0.4
-
-
-def map_elites(rng: Generator, run: Run) -> None:
-    """MAP-Elites: keep the best trial in each cell of a grid over two knobs, and breed from any two."""
-    elites: dict[tuple[int, ...], int] = {}
-    while True:
-        if len(run.scores) < 40:
-            scatter(rng, run)
-        else:
-            held = list(elites.values())
-            one, other = (run.points[held[i]] for i in rng.integers(len(held), size=2))
-            run(one + 0.3 * rng.standard_normal() * (other - one) + 0.08 * rng.standard_normal(run.knobs))
-        cell = tuple((4.99 * run.points[-1][-2:]).astype(int))
-        if cell not in elites or run.scores[-1] > run.scores[elites[cell]]:
-            elites[cell] = len(run.scores) - 1
-
-
-def rotation(rng: Generator, skill: float) -> Array:
-    """Try 20 ideas, then walk-forward rotations among the best six, by look-back and number held."""
-    ideas = signals(rng, 20, 1.2 * skill, good=2)
-    kept, columns = ideas[:, np.argsort(-sharpe(ideas))[:6]], list(ideas.T)
-    earlier, review = np.vstack([np.zeros(6), kept.real.cumsum(0)]), np.arange(0, DAYS, 21)
-    for window in (21, 63, 126, 252, 504):
-        gains = earlier[review] - earlier[np.maximum(review - window, 0)]
-        ranks = np.repeat((-gains + 1e-12 * rng.random(6)).argsort(1).argsort(1), 21, axis=0)
-        columns += [(kept * (ranks < count)).sum(1) / count for count in (1, 2, 4)]
+def box_peeling(rng: Generator, skill: float) -> Array:
+    """PRIM: shave a tenth off each face of a box of conditions, and keep the best profit a trade."""
+    features = smooth_rows(rng, 2000, 5, 0.6)
+    returns = market_of_any_length(rng, 1.0 * (features[:2] > -0.6).all(0), skill)
+    faces, inside, columns = np.vstack([features, -features]), np.ones(2000, bool), [returns]
+    for _ in range(10):
+        boxes = inside & (faces > np.quantile(faces[:, inside], 0.1, axis=1, keepdims=True))
+        columns += list(boxes * returns)
+        inside = boxes[np.argmax(boxes @ returns.real / boxes.sum(1))]
     return np.array(columns).T
 
 
-def designed_experiments(rng: Generator, run: Run) -> None:
-    """Run a 16-trial orthogonal design, confirm the better level of every knob, and repeat nearer to it."""
-    centre, width = np.full(run.knobs, 0.5), 0.4
-    while True:
-        design = hadamard(16)[:, 1 + rng.permutation(15)[: run.knobs]] * rng.choice([-1, 1], run.knobs)
-        levels = np.sign(np.array([run(centre + width * row) for row in design]) @ design)
-        run(centre + width * levels)
-        centre, width = centre + 0.5 * width * levels, 0.6 * width
+def alpha_factory(rng: Generator, skill: float) -> Array:
+    """Mine alphas in batches; admit good ones unlike the pool, favour their fields, and test the book."""
+    fields = np.array([market_of_any_length(rng, np.ones(600), 0.8 * skill * (i < 2)) for i in range(18)])
+    appeal, pool, columns = np.ones(18), [], []
+    for _ in range(16):
+        used = (np.log(appeal) + rng.gumbel(size=(40, 18))).argsort(1)[:, -2:]
+        weights = rng.choice([-1, 1], (40, 2, 1)) * rng.uniform(0.3, 1, (40, 2, 1))
+        batch = (weights * fields[used]).sum(1) + VOL * (0.4 * rng.standard_normal((40, 600)) - 0.004 * DRIFT)
+        for i in np.argsort([-score_of(alpha) for alpha in batch])[:2]:
+            if not pool or np.corrcoef([batch[i].real, *np.real(pool)])[0, 1:].max() < 0.5:
+                pool.append(batch[i])
+                appeal[used[i]] += 1
+        columns += [*batch, np.mean(pool, axis=0)]
+    return np.array(columns).T
 
 
-def all_subsets(rng: Generator, skill: float) -> Array:
-    """The average of every subset of seven signals, smallest subsets first."""
-    chosen = np.array(sorted(itertools.product((1, 0), repeat=7), key=sum)[1:]).T
-    return signals(rng, 7, skill) @ (chosen / chosen.sum(0))
-
-
-def sobol(rng: Generator, run: Run) -> None:
-    """A scrambled Sobol list."""
-    for point in qmc.Sobol(run.knobs, rng=rng).random(run.budget):
-        run(point)
-
-
-def asset_grids(rng: Generator, skill: float) -> Array:
-    """The same 15 pairs of windows on each of six assets, of which one trends."""
+def tree_search(rng: Generator, skill: float) -> Array:
+    """Monte Carlo tree search over a trigger, a second opinion, a filter and a sizing rule, seven of each."""
+    triggers, opinions, gates, sizes = smooth_rows(rng, 756, 28, 0.9).reshape(4, 7, 756)
+    sides, gates, sizes = np.sign(triggers[:, None] + 0.7 * opinions), gates < 0.8, np.exp(0.3 * sizes)
+    traded = sides * market_of_any_length(rng, sides[0, 0], skill)
+    nodes: dict[tuple[int, ...], list[float]] = defaultdict(lambda: [0.0, 0.0])
     columns = []
-    for trends in rng.permutation(6) == 0:
-        position = crossover(rng)
-        returns = market(rng, position(20, 100), skill * trends) * rng.uniform(0.5, 2)
-        columns += [
-            position(*windows) * returns for windows in itertools.product((10, 20, 40), range(60, 221, 40))
-        ]
+    for draws in rng.standard_normal((1100, 4, 7)).tolist():
+        path: tuple[int, ...] = ()
+        for draw in draws:
+            seen = [nodes[(*path, move)] for move in range(7)]
+            hopes = [(s + 1) / (n + 1) + 2 * z / (n + 1) ** 0.5 for (s, n), z in zip(seen, draw, strict=True)]
+            path += (hopes.index(max(hopes)),)
+        columns.append(traded[path[:2]] * (gates[path[2]] * sizes[path[3]]))
+        score = score_of(columns[-1])
+        for node in (nodes[path[:depth]] for depth in range(1, 5)):
+            node[:] = node[0] + score, node[1] + 1
     return np.array(columns).T
 
 
-def sensitivity(rng: Generator, run: Run) -> None:
-    """A default, then each knob in turn swept with the others left at the default."""
-    default = np.r_[0.7, rng.uniform(0.35, 0.65, run.knobs - 1)]
-    run(default)
-    for knob, value in itertools.product(range(run.knobs), np.linspace(0, 1, 6)):
-        run(np.where(np.arange(run.knobs) == knob, value, default))
+def seasonal_window(rng: Generator, skill: float) -> Array:
+    """On 20 years, try each three days of the month, then move the best window's edges while that helps."""
+    day = np.arange(5040) % 21
+    returns = market_of_any_length(rng, 1.0 * ((day - rng.integers(21)) % 21 < 5), skill)
+    tried, offers = {}, [(start, 3) for start in range(0, 21, 3)]
+    while offers:
+        tried |= {(at, days): _paid(1.0 * ((day - at) % 21 < days), returns, 0.01) for at, days in offers}
+        at, days = max(tried, key=lambda window: score_of(tried[window]))
+        near = [((at - step) % 21, days + step) for step in (1, -1, 2)] + [(at, days + s) for s in (1, -1, 2)]
+        offers = [window for window in near if window not in tried and 0 < window[1] < 21]
+    return np.array(list(tried.values())).T
 
 
-SEARCHES = {
-    "comma_strategy": search(comma_strategy, votes(7), 300),
-    "dividing_rectangles": search(dividing_rectangles, rules(0), 61),
-    "backward_elimination": backward_elimination,
-    "stops_and_holds": stops_and_holds,
-    "rule_tree": rule_tree,
-    "total_return": search(total_return, _sizing(40), 130),
-    "noisy_human": search(noisy_human, rules(3), 45),
-    "pbil": search(pbil, lambda rng, skill: switches(50)(rng, 0.9 * skill), 210),
-    "ant_colony": search(ant_colony, forecast(12, 750), 400),
-    "rotation": rotation,
-    "designed_experiments": search(designed_experiments, long_only(14), 51),
-    "map_elites": search(map_elites, _sizing(10), 800),
-    "all_subsets": all_subsets,
-    "sobol": search(sobol, _sizing(20), 256),
-    "asset_grids": asset_grids,
-    "sensitivity": search(sensitivity, forecast(5, 500), 31),
-}
+def market_by_market(rng: Generator, skill: float) -> Array:
+    """In a book of nine futures, give each market in turn its own speed, or drop it, after costs."""
+    news = rng.standard_normal((9, 1750))
+    held = np.array([np.tanh(_faded(news, span)) for span in (20, 5, 10, 50, 120)] + [0 * news])
+    legs = _paid(held, np.array([market_of_any_length(rng, each, 0.35 * skill) for each in held[0]]), 0.02)
+    columns = [book := legs[0].sum(0)]
+    for leg in rng.permutation(9):
+        columns += list(book - legs[0, leg] + legs[1:, leg])
+        book = max(book, *columns[-5:], key=score_of)
+    return np.array(columns).T / 9
+
+
+def pareto_front(rng: Generator, skill: float) -> Array:
+    """Breed from the trials that few others beat on both net profit and turnover."""
+    features = np.vstack([smooth_rows(rng, 630, 2, phi) for phi in (0.95, 0.98, 0.8, 0.4)])
+    returns = market_of_any_length(rng, np.tanh(features[0] - features[2]), skill)
+    genes, goals, rounds = rng.standard_normal((20, 8)), np.empty((0, 2)), []
+    for _ in range(10):
+        held = np.tanh(2 * genes[-20:] @ features / np.linalg.norm(genes[-20:], axis=1, keepdims=True))
+        rounds.append(_paid(held, returns, 0.02))
+        goals = np.vstack([goals, np.c_[rounds[-1].real.sum(1), -np.abs(np.diff(held)).sum(1)]])
+        beaten = ((goals[:, 0, None] > goals[:, 0]) & (goals[:, 1, None] > goals[:, 1])).sum(0)
+        one, other = genes[rng.choice(np.argsort(beaten + rng.random(len(beaten)))[:10], (2, 20))]
+        genes = np.vstack([genes, one + rng.uniform(0, 1, (20, 8)) * (other - one)])
+        genes[-20:] += 0.4 * rng.standard_normal((20, 8))
+    return np.vstack(rounds).T
+
+
+def worst_third(rng: Generator, skill: float) -> Array:
+    """Best-first search of a lattice of settings, ranked by the worst of three subperiods."""
+    news = rng.standard_normal((2, 1200))
+    trend, carry = np.array([_faded(news, span) for span in np.geomspace(2, 150, 9)]).swapaxes(0, 1)
+    returns = market_of_any_length(rng, np.sign(trend[4] + carry[5]), skill)
+    steps, waiting, tried = np.vstack([np.eye(4, dtype=int), -np.eye(4, dtype=int)]), {}, {}
+    offers = rng.integers(9, size=(6, 4))
+    while len(tried) < 110:
+        for point in (each for each in map(tuple, offers.tolist()) if each not in tried):
+            view = np.cos(point[2] / 5) * trend[point[0]] + np.sin(point[2] / 5) * carry[point[1]]
+            tried[point] = np.sign(view) * (np.abs(view) > point[3] / 8) * returns
+            waiting[point] = min(map(score_of, tried[point].reshape(3, -1)))
+        del waiting[centre := max(waiting, key=waiting.__getitem__)]
+        offers = np.clip(centre + steps, 0, 8)
+    return np.array(list(tried.values())).T
+
+
+def walk_forward_model(rng: Generator, skill: float) -> Array:
+    """Toggle the inputs of a ridge model refitted on past years, and keep what lifts the hit rate."""
+    features = smooth_rows(rng, 2000, 12, 0.7)
+    returns = market_of_any_length(rng, features[:2].sum(0), 1.35 * skill).reshape(8, 250)
+    years = features.reshape(12, 8, 250).swapaxes(0, 1)
+    grams, gains = (years @ years.mT).cumsum(0)[1:-1], (years @ returns.real[..., None]).cumsum(0)[1:-1]
+    used, best, columns = rng.permutation(12) < 7, 0.0, []
+    for toggle in (-1, *rng.permutation(12), *rng.permutation(12), *rng.permutation(12)):
+        if (offer := used ^ (np.arange(12) == toggle)).any():
+            ridge = grams[:, offer][:, :, offer] + 10 ** rng.uniform(1, 4) * np.eye(offer.sum())
+            view = (np.linalg.solve(ridge, gains[:, offer]).mT @ years[2:, offer])[:, 0]
+            columns.append((np.sign(view) * returns[2:]).ravel())
+            if (hits := np.mean(columns[-1].real > 0)) > best:
+                used, best = offer, hits
+    return np.array(columns).T
+
+
+def shared_desk(rng: Generator, skill: float) -> Array:
+    """A signal hunter, a risk manager and a rerunner share a ledger, and merge work every 15 trials."""
+    ideas = smooth_rows(rng, 900, 25, 0.9)
+    returns, gauges = market_of_any_length(rng, ideas[:4].sum(0), skill), smooth_rows(rng, 900, 12, 0.95)
+    view, size, columns = ideas[0], np.ones(900), []
+    for _ in range(6):
+        views, sizes = [(score := score_of(np.tanh(view) * size * returns), view)], [(score, size)]
+        for who in rng.choice(3, 15, p=(0.5, 0.35, 0.15)):
+            new_view = 0.85 * view + 0.5 * ideas[rng.integers(25)] if who == 0 else view
+            new_size = size * np.where(gauges[rng.integers(12)] > 1, 0.5, 1) if who == 1 else size
+            columns.append(_paid(np.tanh(new_view) * new_size, returns, 0.05 if who == 2 else 0.01))
+            (sizes if who else views).append((score_of(columns[-1]), new_size if who else new_view))
+        view, size = (max(offers, key=lambda offer: offer[0])[1] for offers in (views, sizes))
+    return np.array(columns).T
+
+
+def ruin_and_rebuild(rng: Generator, skill: float) -> Array:
+    """On 144 fat-tailed months, fire two of five funds and refill from shortlists, on gain over tail loss."""
+
+    def merit(column: Array) -> float:
+        return column.real.mean() / (column.real.mean() - np.sort(column.real)[:14].mean())
+
+    funds = (rng.standard_t(4, (28, 144)) + 0.5 * rng.standard_t(4, 144)) * 2 * VOL + 0j
+    funds[:6] += DRIFT * skill * 0.45 * VOL
+    columns = [best := funds[team := rng.permutation(28)[:5]].mean(0)]
+    for _ in range(20):
+        kept = rng.permutation(team)[:3]
+        for _ in range(2):
+            shortlist = rng.choice(np.setdiff1d(np.arange(28), kept), 7, replace=False)
+            columns += list((funds[kept].sum(0) + funds[shortlist]) / (len(kept) + 1))
+            kept = np.append(kept, shortlist[np.argmax([merit(column) for column in columns[-7:]])])
+        if merit(rebuilt := funds[kept].mean(0)) > merit(best):
+            team, best = kept, rebuilt
+    return np.array(columns).T
+
+
+def breakout_grid(rng: Generator, skill: float) -> Array:
+    """14 look-backs, six entry levels, six holding periods and three choices of side, after costs."""
+    news, day = rng.standard_normal(800), np.arange(800)
+    moves = np.array([_faded(news, span) for span in np.geomspace(2, 25, 14)])[:, None]
+    fired = np.abs(moves) > np.linspace(0.1, 1, 6)[:, None]
+    last = np.maximum.accumulate(fired * day, axis=2)
+    side, holds = np.take_along_axis(np.sign(moves) * fired, last, 2), np.array([1, 2, 4, 8, 15, 30])
+    held = (side[:, :, None] * ((day - last)[:, :, None] < holds[:, None])).reshape(-1, 800)
+    returns = market_of_any_length(rng, held[7 * 36 + 15], skill)
+    legs = _paid(np.array([held.clip(0, 1), held.clip(-1, 0)]), returns, 0.015)
+    return np.vstack([legs.sum(0), *legs]).T
+
+
+def factor_sorts(rng: Generator, skill: float) -> Array:
+    """On 240 months of 40 stocks, sort on 15 traits at four lags, four cut-offs and two weightings."""
+    traits = smooth_rows(rng, 246, 600, 0.85).reshape(15, 40, 246)
+    ranks, caps = traits.argsort(1).argsort(1) - 19.5, rng.lognormal(0, 0.8, 40)
+    stocks = market_of_any_length(rng, ranks[rng.integers(15), :, 6:].ravel(), 1.2 * skill).reshape(40, 240)
+    sorts, columns = [np.sign(ranks) * (np.abs(ranks) > cut) for cut in (0, 7, 12, 16)], []
+    for lag, held, size in itertools.product((0, 1, 3, 6), sorts, (np.ones(40), caps)):
+        weighted, lagged = size[:, None] * stocks, held[:, :, 6 - lag : 246 - lag]
+        columns.append(np.einsum("fst,st->tf", lagged, weighted) / np.linalg.norm(size))
+    return np.stack(columns, axis=2).reshape(240, -1)
+
+
+def event_windows(rng: Generator, skill: float) -> Array:
+    """Trade surprises in two kinds of announcement, with three delays and four holding periods."""
+    surprises = rng.choice([-1, 0, 1], (2, 3000), p=(0.015, 0.97, 0.015))
+    windows = [np.r_[np.zeros(wait), np.ones(hold)] for wait in (1, 2, 4) for hold in (1, 3, 5, 10)]
+    held = np.array([np.convolve(kind, window)[:3000] for kind in surprises for window in windows])
+    jumpy = 1 + (np.abs(held[0]) + np.abs(held[12])) / 2
+    return _paid(held, jumpy * market_of_any_length(rng, held[2], skill), 0.02).T
+
+
+def option_writing(rng: Generator, skill: float) -> Array:
+    """Sell weekly puts, calls or both at four strikes for ten years, always or only when fear is high."""
+    move, fear = rng.standard_normal(520), smooth_rows(rng, 520, 1, 0.9)[0]
+    strikes = np.array([0, 0.4, 0.8, 1.2])[:, None]
+    fair = norm.pdf(strikes) - strikes * norm.sf(strikes)
+    premium = fair + DRIFT * (0.03 * skill * norm.pdf(strikes) / norm.pdf(0) - 0.002)
+    puts, calls = (premium - np.maximum(side * move - strikes, 0) for side in (-1, 1))
+    books = np.vstack([puts, calls, puts + calls]) * np.exp(0.25 * fear) * VOL
+    return np.vstack([books, books * (fear > 0)]).T
+
+
+def rebalance_days(rng: Generator, skill: float) -> Array:
+    """One timing signal on 380 days, refreshed on each possible day of a week, a fortnight and a month."""
+    view, day = np.tanh(smooth_rows(rng, 401, 1, 0.9)[0]), np.arange(21, 401)
+    held = np.array([view[day - (day - first) % every] for every in (5, 10, 21) for first in range(every)])
+    return _paid(held, market_of_any_length(rng, view[day], skill), 0.03).T
+
+
+ADAPTIVE = (
+    one_afternoon,
+    until_it_passes,
+    loss_autopsy,
+    box_peeling,
+    alpha_factory,
+    tree_search,
+    seasonal_window,
+    market_by_market,
+    pareto_front,
+    worst_third,
+    walk_forward_model,
+    shared_desk,
+    ruin_and_rebuild,
+)
+FIXED = (breakout_grid, factor_sorts, event_windows, option_writing, rebalance_days)
+SEARCHES = {each.__name__: each for each in (*ADAPTIVE, *FIXED)}
+SLOW = {"alpha_factory", "tree_search", "breakout_grid", "factor_sorts"}

@@ -158,3 +158,14 @@ def forecast(count: int, periods: int) -> Landscape:
         return Space(count, lambda knobs: np.clip((2 * knobs - 1.001) @ features, -1, 1) * returns)
 
     return build
+
+
+def sizing(count: int) -> Landscape:
+    """One long strategy, whose size leans on each of many indicators."""
+
+    def build(rng: Generator, skill: float) -> Space:
+        features = smooth(rng, count, 0.9) / np.sqrt(count)
+        returns = market_of_any_length(rng, 1 + np.tanh(2 * features[:, ::3].sum(1)), skill)
+        return Space(count, lambda knobs: (1 + np.tanh(features @ (4 * knobs - 2))) * returns)
+
+    return build

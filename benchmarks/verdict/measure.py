@@ -2,8 +2,9 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from trial_ledger.reporting.verdict import judge
 
 SKILL = 1.25
 SPA_DRAWS = 100
+SHARE_OF_CEILING = 0.75  # the goal on each search
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,10 @@ class Outcomes:
     deflated: Array
     covered: Array
 
+    @classmethod
+    def of(cls, rows: Iterable[tuple[float, bool, bool, bool]]) -> "Outcomes":
+        return cls(*np.array(list(rows)).T)
+
 
 def histories(name: str, skill: float, count: int, seed: int) -> Iterator[History]:
     rng = np.random.default_rng([seed, zlib.crc32(name.encode()), skill > 0])
@@ -54,34 +60,56 @@ def histories(name: str, skill: float, count: int, seed: int) -> Iterator[Histor
 
 
 def outcomes(name: str, skill: float, count: int, seed: int = 0) -> Outcomes:
-    rows = []
-    for history in histories(name, skill, count, seed):
-        contest = history.contest()
-        judgement, truth = judge(contest), history.true_sharpe(contest.subject)
-        winner = judgement.winner
-        rows.append(
-            (
-                contest.sharpe[contest.subject],
-                judgement.verdict.outcome == "beats_luck",
-                _deflated(contest) >= 0.95,
-                winner is None or winner.low <= truth <= winner.high,
-            )
-        )
-    return Outcomes(*np.array(rows).T)
+    return Outcomes.of(map(_outcome, histories(name, skill, count, seed)))
 
 
-def measure(name: str, count: int, seed: int = 0) -> Row:
-    """False alarms matter most, so outside the core they get twice the histories that power does."""
-    luck = outcomes(name, 0.0, count, seed)
-    skill = outcomes(name, SKILL, count if name in CORE else -(-count // 2), seed)
+def measure(name: str, count: int, seed: int = 0, *, rounds: int) -> Row:
+    """Measures in rounds, for as long as it is unclear which side of the goal for power the search is on.
+
+    False alarms matter most, so outside the core they get twice the histories that power does.
+    """
+    sizes = {0.0: count, SKILL: count if name in CORE else -(-count // 2)}
+    coming = {skill: histories(name, skill, rounds * size, seed) for skill, size in sizes.items()}
+    found = {skill: [] for skill in sizes}
+    for _ in range(rounds):
+        for each, size in sizes.items():
+            found[each] += map(_outcome, islice(coming[each], size))
+        luck, skill = map(Outcomes.of, found.values())
+        if not _close_call(luck, skill):
+            break
     return Row(
-        histories=count,
+        histories=len(luck.best),
         skilled=len(skill.best),
         verdict=Rates(luck.verdict.mean(), skill.verdict.mean()),
         deflated=Rates(luck.deflated.mean(), skill.deflated.mean()),
-        ceiling=np.mean(skill.best > np.quantile(luck.best, 0.95)),
+        ceiling=_ceiling(luck.best, skill.best),
         covered=min(luck.covered.mean(), skill.covered.mean()),
     )
+
+
+def _outcome(history: History) -> tuple[float, bool, bool, bool]:
+    contest = history.contest()
+    judgement, truth = judge(contest), history.true_sharpe(contest.subject)
+    winner = judgement.winner
+    return (
+        contest.sharpe[contest.subject],
+        judgement.verdict.outcome == "beats_luck",
+        _deflated(contest) >= 0.95,
+        winner is None or winner.low <= truth <= winner.high,
+    )
+
+
+def _ceiling(luck: Array, skill: Array) -> float:
+    return float(np.mean(skill > np.quantile(luck, 1 - LEVEL)))
+
+
+def _close_call(luck: Outcomes, skill: Outcomes) -> bool:
+    """Whether the goal lies within the 90% bootstrap interval of the share of the ceiling."""
+    rng, margins = np.random.default_rng(0), []
+    for rows in rng.integers(len(skill.best), size=(400, len(skill.best))):
+        ceiling = _ceiling(rng.choice(luck.best, len(luck.best)), skill.best[rows])
+        margins.append(skill.verdict[rows].mean() - SHARE_OF_CEILING * ceiling)
+    return bool(np.prod(np.quantile(margins, [0.05, 0.95])) <= 0)
 
 
 def trap_outcomes(name: str, count: int, seed: int = 0) -> Counter[str]:

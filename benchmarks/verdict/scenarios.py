@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.verdict import fixed, habits, held_out, heuristics, ledgers, traps, workflows
+from benchmarks.verdict import fixed, habits, held_out, heuristics, ledgers, routines, traps, workflows
 from benchmarks.verdict import optimisers as using
 from benchmarks.verdict.ledgers import Ledger, logged
 from benchmarks.verdict.markets import basket, blend, rules, switches, votes
@@ -45,8 +45,10 @@ AWKWARD = _named(
     fixed.shared_edge,
     fixed.few_trials,
     fixed.fine_sweep,
+    fixed.ideas_and_a_sweep,
     random_search=search(using.scatter, votes(6), 100),
     **workflows.FIXED,
+    **routines.FIXED,
 ) | {"monthly": logged(fixed.monthly, 12), "monthly_skewed": logged(fixed.monthly_skewed, 12)}
 FITTED = _named(
     habits.forward_selection,
@@ -109,6 +111,7 @@ FITTED = _named(
     spsa=search(heuristics.perturbation, blend(15), 100),
     harmony=search(heuristics.harmony, switches(24), 100),
     **workflows.ADAPTIVE,
+    **routines.ADAPTIVE,
 )
 HELD_OUT = _named(**held_out.SEARCHES)
 OPTUNA = _named(
@@ -134,6 +137,8 @@ TRAPS = _named(
     tiny_probes=search(using.quasi_newton("L-BFGS-B", 1e-8), blend(20), 300),
     shuffled_greedy=traps.shuffled(habits.greedy_signals),
     shuffled_climb=traps.shuffled(habits.hill_climb),
+    climb_past_losers=search(using.polish(1), traps.losing(votes(10)), 100),
+    blend_past_losers=search(using.parents, traps.losing(blend(12)), 100),
     equity_curves=traps.equity(1260, 20),
     short_equity_curve=traps.equity(30, 1),
     running_totals=traps.running_total(1260, 20),
@@ -156,6 +161,7 @@ TRAPS = _named(
     "named_summaries": traps.named_summaries(habits.greedy_signals),
     "best_of_a_list": traps.best_kept(fixed.independent, 3),
     "best_of_a_climb": traps.best_kept(habits.stacked_filters, 3),
+    "many_studies": ledgers.interleaved(*[search(using.evolve, votes(6), 40)] * 10),
     "split_search": traps.split(habits.greedy_signals, 3),
 }
 
@@ -170,5 +176,6 @@ GROUPS = {
 }
 SCENARIOS = {name: ledger for group in [*GROUPS.values(), TRAPS] for name, ledger in group.items()}
 CORE = CORE_FIXED | CORE_ADAPTIVE
-SLOW = {"long_climb", "long_population", "long_evolution", "bee_colony", *OPTUNA}
+SLOW = {"long_climb", "long_population", "long_evolution", "bee_colony", "map_elites"}
+SLOW |= {*held_out.SLOW, *OPTUNA}
 WATCHED = ("independent", "crossover_grid", "greedy_signals")

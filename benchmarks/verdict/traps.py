@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.verdict.ledgers import History, Ledger, summaries
-from benchmarks.verdict.markets import DAYS, VOL, Array, smooth
+from benchmarks.verdict.markets import DAYS, DRIFT, VOL, Array, Landscape, Space, smooth
 from benchmarks.verdict.optimisers import Scenario
 
 
@@ -92,3 +92,18 @@ def wide_blend(rng: Generator, skill: float) -> Array:
     """500 ideas, and then the average of all that made money."""
     ideas = rng.standard_normal((DAYS, 500)) * VOL
     return np.column_stack([ideas, ideas[:, ideas.sum(0) > 0].mean(1)])
+
+
+def losing(landscape: Landscape) -> Landscape:
+    """Some strategies truly lose, and costs eat what their opposites would gain. That is no edge."""
+
+    def build(rng: Generator, _: float) -> Space:
+        space = landscape(rng, -1.25)
+
+        def backtest(point: Array) -> Array:
+            gross = space.backtest(point)
+            return gross - DRIFT * max(gross.imag.mean(), 0)
+
+        return Space(space.knobs, backtest)
+
+    return build

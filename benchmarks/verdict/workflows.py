@@ -204,7 +204,7 @@ def ensemble_selection(rng: Generator, skill: float) -> Array:
     return np.array(columns).T
 
 
-def _costly_bands(rng: Generator, skill: float) -> Space:
+def costly_bands(rng: Generator, skill: float) -> Space:
     """Two windows, the share of a second indicator and a dead band, after trading costs."""
     position, (second, strength) = crossover(rng), smooth(rng, 2, 0.95).T
     returns = market(rng, position(20, 100), 1.1 * skill)
@@ -291,7 +291,7 @@ ADAPTIVE = {
     "golden_section": golden_section,
     "reused_holdout": search(reused_holdout, forecast(6, 2500), 72),
     "ensemble_selection": ensemble_selection,
-    "calmar_pattern": search(calmar_pattern, _costly_bands, 50),
+    "calmar_pattern": search(calmar_pattern, costly_bands, 50),
     "bee_colony": search(bee_colony, votes(8), 780),
 }
 FIXED = {

@@ -13,6 +13,8 @@ from benchmarks.verdict.markets import blend
 from trial_ledger import analyze
 from trial_ledger.analysis import skill_test
 from trial_ledger.analysis.skill.columns import Columns
+from trial_ledger.analysis.skill.families import family_by_family
+from trial_ledger.analysis.skill.field import Field
 from trial_ledger.analysis.skill.probes import probed_knobs
 from trial_ledger.errors import InvalidInput
 from trial_ledger.reporting.verdict import judge
@@ -80,6 +82,15 @@ def test_many_trials_on_one_market_get_the_plain_test_and_a_blend_of_their_best_
         assert skill_test(returns).odds.gain == 0
         blend = returns[:, np.argsort(returns.sum(0))[-30:]].mean(1)
         assert skill_test(np.c_[returns, blend]).odds.gain > 0.3
+
+
+def test_a_climbs_gain_is_added_to_its_own_family_and_not_to_a_long_list_beside_it():
+    climb = habits.stacked_filters(np.random.default_rng(2), 1.25).real
+    columns, family = Columns(np.c_[noise(1260, 200), climb]), np.repeat([0, 1], [200, 61])
+    field = Field(columns, int(columns.sharpe.argmax()), np.arange(261))
+    alone, plain = skill_test(climb).odds, np.quantile(skill_test(columns.matrix).odds.draws, 0.95)
+    bar = plain + family_by_family(field, family, declared=False).net_gain
+    assert bar == pytest.approx(np.quantile(alone.draws, 0.95) + alone.gain, abs=0.15)
 
 
 def test_a_gradient_optimiser_is_held_to_the_best_mix_of_the_knobs_that_it_probed():

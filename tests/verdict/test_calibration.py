@@ -31,7 +31,8 @@ def test_the_shipped_gauge_was_fitted_to_the_clues_that_the_code_gives():
 def test_fitting_raises_the_bar_for_a_climb_and_leaves_a_list_alone():
     plan = [Search("drop_months", 400, True, 1), Search("few_trials", 400, False, 1)]
     networks, histories, _ = fit([simulate(search) for search in plan])
-    gains = networks.gains(histories.clues, np.zeros(len(histories.clues)))
+    declared = np.zeros(len(histories.clues), bool)
+    gains = networks.gains(histories.clues, declared, with_signs=~declared)
     plain, fitted = (histories.rates(histories.passes_under > each, histories.luck) for each in (0, gains))
     assert plain[0] > 0.15
     assert fitted[0] < 0.07

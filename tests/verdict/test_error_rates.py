@@ -10,7 +10,7 @@ from benchmarks.verdict.__main__ import main
 from benchmarks.verdict.goals import most_errors
 from benchmarks.verdict.ledgers import History
 from benchmarks.verdict.markets import sharpe
-from benchmarks.verdict.measure import SKILL, Rates, Row, outcomes, trap_outcomes, watching_rate
+from benchmarks.verdict.measure import SKILL, Rates, Row, measure, outcomes, trap_outcomes, watching_rate
 from trial_ledger.analysis import skill_test
 from trial_ledger.reporting.verdict import judge
 
@@ -57,6 +57,8 @@ def test_skill_is_found_after_an_adaptive_search():
         "split_search",
         "wide_blend",
         "tiny_probes",
+        "climb_past_losers",
+        "many_studies",
     ],
 )
 def test_traps_rarely_beat_luck(name):
@@ -116,6 +118,12 @@ def test_a_budget_makes_watching_safe():
     free, planned = (watching_rate("independent", 40, planned=each) for each in (False, True))
     assert planned <= most_errors(40)
     assert free > planned
+
+
+def test_a_row_near_the_goal_for_power_gets_more_histories():
+    clear, close = measure("shared_edge", 80, rounds=4), measure("grid_then_filters", 10, rounds=4)
+    assert (clear.histories, clear.skilled) == (80, 40)
+    assert close.histories == 2 * close.skilled > 10
 
 
 def test_a_missed_goal_is_named():

@@ -44,7 +44,7 @@ def hear(contest: Contest, subject: int) -> Hearing:
     declared = np.array(contest.search, object)
     kin = contest.family == contest.family[subject]
     adaptive = bool((declared[kin] == "adaptive").any())
-    hearing = _on_returns(contest, subject, kin, adaptive)
+    hearing = _on_returns(contest, subject, adaptive)
     scored = ~np.isnan(contest.sharpe) & (contest.eligible | (contest.column >= 0))
     if hearing and _returns_show_habits(contest, scored, kin, adaptive):
         return hearing
@@ -66,16 +66,16 @@ def _returns_show_habits(contest: Contest, scored: np.ndarray, kin: np.ndarray, 
     return all(held[each].mean() >= 0.5 for each in (scored & kin, scored))
 
 
-def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool) -> Hearing | None:
+def _on_returns(contest: Contest, subject: int, adaptive: bool) -> Hearing | None:
     if contest.returns is None or (own := int(contest.column[subject])) < 0:
         return None
     columns, held = Columns(contest.returns), contest.column >= 0
     # With so few rows, a trial's periods have been summed away and its summary says more.
     if not columns.varies[own] or columns.count[own] < FEWEST_PERIODS:
         return None
-    order = contest.column[held].astype(np.intp)
+    order, family = contest.column[held].astype(np.intp), contest.family[held].astype(np.intp)
     test = judge_column(
-        columns, own, order, unseen=contest.trials - len(order), adaptive=adaptive, kin=kin[held]
+        columns, own, order, unseen=contest.trials - len(order), adaptive=adaptive, family=family
     )
     # Rows that sum several periods change the t statistic, and not the Sharpe that was reported.
     ratio = float(contest.sharpe[subject]) / test.t if abs(test.t) > 1e-3 else 0.0

@@ -8,15 +8,14 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
 
-from benchmarks.verdict.calibration import tinkering, tuning
+from benchmarks.verdict.calibration import rounds, tinkering, tuning
 from benchmarks.verdict.calibration.selection import between, blind_pick, count, one_of, steered_pick
 from benchmarks.verdict.calibration.tinkering import Desk, Stage
 from benchmarks.verdict.markets import DAYS, DRIFT, VOL, Array, Landscape, Space, sharpe, smooth
 from benchmarks.verdict.optimisers import Optimiser, optimise
 
-RECIPES = 13_500
-# Numbers set aside for what the others hold too little of.
-_LONG, _DISORDERED, _WIDE = range(11_000, 11_700), range(11_700, 12_300), range(12_300, RECIPES)
+RECIPES = 36_000
+_IN_ROUNDS = range(30_000, RECIPES)
 
 
 @dataclass(frozen=True)
@@ -28,11 +27,12 @@ class Recipe:
     workers: int
     cost: float  # what every trial loses to trading, in standard errors
     uneven_cost: float  # the most that some lose besides
+    pit: float  # where there is no skill, the Sharpe that some strategy truly loses
     trials: int  # roughly
     texture: str  # of the market's returns
 
     def __call__(self, rng: Generator, skill: float) -> Array:
-        parts, observe = [], self._observer(rng)
+        parts, observe, skill = [], self._observer(rng), skill or -self.pit
         for stages in self.strands:
             desk = Desk(self.days, skill * np.sqrt(DAYS / self.days) * (not parts), observe)
             for stage in stages:
@@ -75,21 +75,25 @@ class Recipe:
 
 def recipe(number: int) -> Recipe:
     dice = np.random.default_rng([number, 7])
-    steered = dice.random() < (0.45 if number in _LONG else 0.9 if number in _WIDE else 0.72)
+    kind = one_of(dice, *["usual"] * 16, "long", "disordered", "wide")
+    steered = dice.random() < {"long": 0.45, "wide": 0.9}.get(kind, 0.74)
     trials = one_of(dice, count(dice, 3, 60), count(dice, 20, 120), *[count(dice, 40, 300)] * 2)
     if dice.random() < 0.07:
         trials = count(dice, 330, one_of(dice, 700, 1500, 4000))
-    if number in _LONG:
+    if kind == "long":
         trials = count(dice, 330, 2000 if steered else 10_000)
     logging = one_of(
         dice, *["in_order"] * 26, "parallel", "parallel", "shuffled", "reversed", "best_first", "best_last"
     )
     strands = [_strand(dice, trials, steered=steered)]
-    if number in _DISORDERED:
+    if kind == "disordered":
         logging = one_of(dice, "shuffled", "shuffled", "shuffled", "reversed", "best_first")
-    if number in _WIDE:
+    if kind == "wide":
         trials = count(dice, 30, 700)
         strands = [_wide_strand(dice, trials, steered=steered)]
+    if number in _IN_ROUNDS:
+        steered, trials = True, count(dice, 15, one_of(dice, 150, 300, 300, 600))
+        strands = [[_tuned(rounds.round_tuning(dice, trials), trials, 0)]]
     if dice.random() < 0.13:
         searches = count(dice, 2, 6)
         first, other = (
@@ -100,12 +104,13 @@ def recipe(number: int) -> Recipe:
         logging = one_of(dice, logging, "interleaved")
     days = one_of(dice, DAYS, DAYS, DAYS, count(dice, 250, DAYS), count(dice, 40, DAYS))
     cost = between(dice, 0.1, 1.5) * (dice.random() < 0.08)
-    uneven_cost = between(dice, 0.5, 12) * (not steered and dice.random() < 0.1)
+    uneven_cost = between(dice, *((0.05, 3) if steered else (0.2, 12))) * (dice.random() < 0.08)
+    pit = between(dice, 0.5, 3) * (dice.random() < 0.15)
     workers, texture = (
         count(dice, 2, 16),
         one_of(dice, *["plain"] * 13, "clustered", "clustered", "heavy", "overlapping"),
     )
-    return Recipe(strands, steered, days, logging, workers, cost, uneven_cost, trials, texture)
+    return Recipe(strands, steered, days, logging, workers, cost, uneven_cost, pit, trials, texture)
 
 
 def _strand(dice: Generator, trials: int, *, steered: bool) -> list[Stage]:
@@ -118,8 +123,7 @@ def _strand(dice: Generator, trials: int, *, steered: bool) -> list[Stage]:
         1 if opening == "one idea" else max(round(trials * dice.uniform(0.2, 0.9)), 3) if later else trials
     )
     if opening == "tuning":
-        # Later stages might sell a costly trial short, and that would be real skill.
-        toll = between(dice, 0.5, 10) * (not later and dice.random() < 0.12)
+        toll = between(dice, 0.3, 10) * (dice.random() < 0.15)
         adapts = steered and (not later or dice.random() < 0.3)
         stages = [_tuned((tuning.steered_tuning if adapts else tuning.fixed_tuning)(dice), first, toll)]
     else:
@@ -149,13 +153,14 @@ def _tuned(tuner: tuple[Optimiser, Landscape], trials: int, toll: float) -> Stag
     optimiser, landscape = tuner
 
     def stage(rng: Generator, desk: Desk) -> None:
-        space = landscape(rng, desk.skill)
+        space, tried = landscape(rng, desk.skill), {}
 
         def backtest(point: Array) -> Array:
-            gross = space.backtest(point)[: desk.days]
-            if not toll:
-                return gross
-            return gross - DRIFT * toll * point[0] ** 2 * np.linalg.norm(gross.real) / desk.days
+            if (key := point.tobytes()) not in tried:
+                tried[key] = net = desk.net(space.backtest(point))
+                if toll:
+                    tried[key] = net - DRIFT * toll * point[0] ** 2 * np.linalg.norm(net.real) / desk.days
+            return tried[key]
 
         observed = Space(space.knobs, lambda point: desk.observe(backtest(point)))
         desk.run(*map(backtest, optimise(rng, optimiser, observed, trials).points))

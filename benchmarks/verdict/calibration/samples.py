@@ -6,76 +6,104 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 from benchmarks.verdict.calibration.recipes import RECIPES, recipe
 from benchmarks.verdict.markets import Array
 from benchmarks.verdict.measure import SKILL
-from benchmarks.verdict.scenarios import AWKWARD, CORE, CORE_FIXED, FITTED, OPTUNA, SCENARIOS, SLOW
-from trial_ledger.analysis.skill.clues import SAMPLE
+from benchmarks.verdict.scenarios import AWKWARD, CORE, CORE_ADAPTIVE, FITTED, OPTUNA, SCENARIOS, SLOW
+from trial_ledger.analysis.skill.clues import investigate
 from trial_ledger.analysis.skill.columns import Columns
-from trial_ledger.analysis.skill.odds import LEVEL
-from trial_ledger.analysis.skill.test import judge_column
+from trial_ledger.analysis.skill.course import Clues
+from trial_ledger.analysis.skill.draws import best_scores
+from trial_ledger.analysis.skill.field import Field
+from trial_ledger.analysis.skill.obstacles import obstacle_in_returns
+from trial_ledger.analysis.skill.odds import LEVEL, Odds
+from trial_ledger.analysis.skill.survey import SAMPLE, Survey
 
 _SEED = 7_001  # apart from those of the table
+UNTESTABLE = -9
 
 
 @dataclass(frozen=True)
 class Search:
     name: str | int  # of a scenario, or the number of a recipe
-    histories: int  # without skill; half as many have it
+    histories: int  # without skill; two thirds as many have it
     steered: bool
     weight: float
+    strong: int = 0  # more histories, with several times the skill
+    shuffled: bool = False
+    percent: int = 100  # of its trials, after which it stops
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Arrays have one row a history."""
+    """Arrays have one row a history, and speak of its best trial."""
 
     search: Search
     names: list[str]
     clues: Array
     skill: Array
     t: Array
-    passes_under: Array  # the best trial passes the test if the gain is under this
+    true_t: Array
+    passes_under: Array  # it passes the test if the gain is under this
     missed_under: Array  # and its interval lies above the truth if the gain is under this
 
 
 def searches() -> Iterator[Search]:
     """Many recipes teach what searches have in common. The scenarios pin down the usual ones."""
-    for name in [*CORE, *AWKWARD, *FITTED, *OPTUNA]:
-        histories = 2_600 if name in CORE else 150 if name in SLOW else 400 if name in AWKWARD else 640
-        yield Search(name, histories, name not in CORE_FIXED | AWKWARD, 60 if name in CORE else 15)
+    steered = CORE_ADAPTIVE | FITTED | OPTUNA
+    for name in CORE | AWKWARD | steered:
+        histories = (
+            2_700 if name in CORE_ADAPTIVE else 240 if name in SLOW else 900 if name in steered else 360
+        )
+        strong = 300 if name == "ideas_and_a_sweep" else histories // 30
+        yield Search(name, histories, name in steered, 120 if name in CORE else 30, strong)
+        if name in steered and name not in SLOW:
+            yield Search(name, histories // 9, True, 12 if name in CORE else 3, shuffled=True)
+            for percent in (35, 65):
+                yield Search(name, histories // 4, True, 30 if name in CORE else 8, percent=percent)
     for number in range(RECIPES):
         drawn = recipe(number)
-        yield Search(number, 4 if drawn.trials > SAMPLE else 6, drawn.steered, 1)
+        long = drawn.trials > SAMPLE
+        yield Search(number, 3 if long else 6, drawn.steered, 1, strong=int(long or number % 4 == 0))
 
 
 def simulate(search: Search) -> Sample:
-    rng = np.random.default_rng([_SEED, zlib.crc32(str(search.name).encode())])
     drawn = None if search.name in SCENARIOS else recipe(search.name)
-    # A few strong edges keep a high score from being read as a sign of a long climb.
-    skills = [*[0] * search.histories, *SKILL * rng.choice([1, 1, 1, 1, 1, 2.2], search.histories // 2)]
     clues, rows = [], []
-    for skill in skills:
+    for rng, skill in _skills(search):
         returns = drawn(rng, skill) if drawn else SCENARIOS[search.name](rng, skill).returns
-        columns = Columns(np.asfortranarray(returns.real))
-        if columns.varies.sum() < 3:
-            continue
-        best = int(np.where(columns.varies, columns.sharpe, -np.inf).argmax())
-        views = []
-        test = judge_column(
-            columns,
-            best,
-            np.arange(returns.shape[1]),
-            gauge=lambda found, views=views: views.append(found) or 0,
-        )
-        clues.append(views[0])
-        series = returns[~np.isnan(returns[:, best]), best]
-        truth = series.imag.mean() / series.real.std() * math.sqrt(len(series) / test.odds.shape.inflation)
-        bar, most = np.quantile(test.odds.draws, [1 - LEVEL, 1 - LEVEL / 2])
-        score = -9 if test.obstacle else float(test.odds.score(np.array(test.t)))
-        rows.append((skill, test.t, score - bar, score - truth - most))
+        returns = returns[:, : -(-returns.shape[1] * search.percent // 100)]
+        if reduced := _reduce(rng.permutation(returns, axis=1) if search.shuffled else returns):
+            clues.append(reduced[0])
+            rows.append((skill, *reduced[1:]))
     values = np.array([list(each.values()) for each in clues], np.float32)
     return Sample(
-        search, list(clues[0]) if clues else [], values, *np.array(rows, np.float32).reshape(-1, 4).T
+        search, list(clues[0]) if clues else [], values, *np.array(rows, np.float32).reshape(-1, 5).T
     )
+
+
+def _skills(search: Search) -> Iterator[tuple[Generator, float]]:
+    """Strong edges keep a high score from being read as a sign of a long climb or a wide blend."""
+    seed = [_SEED + 100 - search.percent, zlib.crc32(str(search.name).encode()), search.shuffled]
+    usual, strong = np.random.default_rng(seed), np.random.default_rng([*seed, 1])
+    edges = SKILL * usual.choice([1] * 7 + [2.2], search.histories * 2 // 3)
+    yield from ((usual, skill) for skill in [*[0] * search.histories, *edges])
+    yield from ((strong, skill) for skill in SKILL * 2.5 * 4 ** strong.random(search.strong))
+
+
+def _reduce(returns: Array) -> tuple[Clues, float, float, float, float] | None:
+    columns = Columns(np.asfortranarray(returns.real))
+    if columns.varies.sum() < 3:
+        return None
+    best = int(np.where(columns.varies, columns.sharpe, -np.inf).argmax())
+    field = Field(columns, best, np.arange(returns.shape[1]))
+    series = returns[~np.isnan(returns[:, best]), best]
+    truth = series.imag.mean() / series.real.std() * math.sqrt(len(series) / field.shape.inflation)
+    bar, most = np.quantile(best_scores(columns, field.rivals, range(1)), [1 - LEVEL, 1 - LEVEL / 2])
+    score = float(Odds(len(series), field.shape).score(np.array(field.t)))
+    if obstacle_in_returns(field.series, field.shape.inflation):
+        score = UNTESTABLE
+    clues = investigate(Survey(columns, field.trials, field.spread))[0]
+    return clues, field.t, truth, score - bar, score - truth - most

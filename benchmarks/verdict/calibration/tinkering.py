@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.verdict.calibration.selection import Pick, between, count, one_of
-from benchmarks.verdict.markets import DAYS, VOL, Array, market, signals, smooth
+from benchmarks.verdict.markets import DAYS, DRIFT, VOL, Array, market, score_of, signals, smooth
 
 
 class Desk:
@@ -15,15 +15,21 @@ class Desk:
 
     def __init__(self, days: int, skill: float, observe: Callable[[Array], Array]) -> None:
         self.days, self.skill, self.observe = days, skill, observe
+        self._exposure = observe(np.ones(days)).sum()
         self.columns: list[Array] = []
         self.scores: list[float] = []
 
     def run(self, *trials: Array) -> None:
-        for returns in trials:
-            seen = self.observe(returns[: self.days]).real
-            size = np.sqrt(seen @ seen) + 1e-300
-            self.columns.append(returns[: self.days] * (VOL * np.sqrt(self.days) / size))
-            self.scores.append(float(seen.sum() / size))
+        for returns in map(self.net, trials):
+            seen = self.observe(returns).real
+            self.columns.append(returns * (VOL * np.sqrt(self.days / (seen @ seen + 1e-300))))
+            self.scores.append(score_of(seen))
+
+    def net(self, returns: Array) -> Array:
+        """Without skill, costs eat whatever a trial would truly gain, as by selling a loser short."""
+        returns = returns[: self.days]
+        edge = self.observe(returns.imag).sum() / self._exposure if self.skill <= 0 else 0
+        return returns - DRIFT * edge if edge > 0 else returns
 
 
 Stage = Callable[[Generator, Desk], None]

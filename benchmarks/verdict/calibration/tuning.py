@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 from numpy.random import Generator
 
+from benchmarks.verdict import heuristics, routines, workflows
 from benchmarks.verdict import optimisers as using
 from benchmarks.verdict.calibration.selection import Pick, between, blind_pick, count, one_of, steered_pick
 from benchmarks.verdict.markets import (
@@ -15,8 +16,11 @@ from benchmarks.verdict.markets import (
     Space,
     basket,
     blend,
+    forecast,
+    long_only,
     market,
     rules,
+    sizing,
     smooth,
     switches,
     votes,
@@ -64,6 +68,7 @@ def landscape(dice: Generator, most_knobs: int = 60) -> Landscape:
         blend(max(many, 3)),
         basket(max(many, 3)),
         switches(many),
+        one_of(dice, forecast(many, DAYS), long_only(max(many, 4)), sizing(many), workflows.costly_bands),
         waves(few, between(dice, 2, 12), one_of(dice, "sign", "tanh", "positive")),
         choices(few, count(dice, 2, 10)),
     )
@@ -180,7 +185,15 @@ def steered_tuning(dice: Generator) -> tuple[Optimiser, Landscape]:
         *(using.differential, using.swarm, using.anneal, using.coordinates, using.surrogate),
         *(using.surrogate, using.gradient, using.simplex, using.recombine, using.flip),
     )
+    textbook = one_of(
+        dice,
+        *(heuristics.islands, heuristics.perturbation, heuristics.harmony, workflows.plus_strategy),
+        *(workflows.powell, workflows.sortino_fifths, workflows.bee_colony, workflows.reused_holdout),
+        *(workflows.calmar_pattern, routines.comma_strategy, routines.dividing_rectangles),
+        *(routines.noisy_human, routines.pbil, routines.ant_colony, routines.map_elites),
+    )
     if dice.random() < 0.03:
         return using.zoom, landscape(dice, most_knobs=3)
     restarted = in_restarts(bred, count(dice, 8, 50))
-    return one_of(dice, *[bred] * 6, *[published] * 5, modeller(dice), restarted), landscape(dice)
+    optimiser = one_of(dice, *[bred] * 6, *[published] * 5, *[textbook] * 3, modeller(dice), restarted)
+    return optimiser, landscape(dice)

@@ -5,23 +5,23 @@ search's other clues. Where theory gives the gain or a floor for it, theory come
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
-from trial_ledger.analysis.skill.clues import SAMPLE, Findings, investigate
+from trial_ledger.analysis.skill.clues import investigate
 from trial_ledger.analysis.skill.columns import Columns, Indices
-from trial_ledger.analysis.skill.course import Clues
+from trial_ledger.analysis.skill.gauge import fitted_gains
 from trial_ledger.analysis.skill.odds import LEVEL
 from trial_ledger.analysis.skill.probes import probed_knobs
-
-Gauge = Callable[[Clues], float]
+from trial_ledger.analysis.skill.survey import Survey
+from trial_ledger.analysis.skill.traces import chasing
 
 _FEWEST_TRIALS = 3
 _EVIDENT_P_VALUE = 0.025
 _MOST_GROWTH = 3.0
+_VOIDING_SHARES = 0.05, 0.25
 _DISTINCT_SHARE = 0.6
 # The correlation that chance reaches: in standard errors, and at most, in a short sample.
 _CHANCE_ERRORS, _CHANCE_CORRELATION = 5.5, 0.25
@@ -33,7 +33,10 @@ _WIDE_BLEND = 6, 8
 
 @dataclass(frozen=True)
 class Adaptation:
-    gain: float = 0.0  # in standard errors, at the 95th percentile of luck's best
+    """Gains are in standard errors, at the 95th percentile of luck's best."""
+
+    gain: float = 0.0
+    net_gain: float = 0.0  # given how far the search's surprises show an edge
     chasing_p_value: float | None = None
 
     @property
@@ -44,67 +47,81 @@ class Adaptation:
     def strongest(cls, views: list["Adaptation"]) -> "Adaptation":
         """Of several ways to group the same trials."""
         chased = [view.chasing_p_value for view in views if view.chasing_p_value is not None]
-        return cls(max(view.gain for view in views), min(len(chased) * min(chased), 1) if chased else None)
+        gains = max(view.gain for view in views), max(view.net_gain for view in views)
+        return cls(*gains, min(len(chased) * min(chased), 1) if chased else None)
 
-    def gain_with(self, unseen_share: float) -> float:
-        """Steps that were not logged, or are still to come, add to a climb as the root of their number."""
-        return self.gain * min(math.sqrt(1 + unseen_share), _MOST_GROWTH)
+    def with_unseen(self, share: float) -> "Adaptation":
+        """Steps that were not logged, or are still to come, add to a climb as the root of their number.
+
+        They also void the signs of an edge, since what they foretold would pass for a surprise.
+        """
+        growth = min(math.sqrt(1 + share), _MOST_GROWTH)
+        net = float(np.interp(share, _VOIDING_SHARES, (self.net_gain, max(self.gain, self.net_gain))))
+        return replace(self, gain=self.gain * growth, net_gain=net * growth)
 
 
 def measure_adaptation(
-    columns: Columns, trials: Indices, subject: int, spread: float, gauge: Gauge
+    columns: Columns, trials: Indices, subject: int, spread: float, *, declared: bool
 ) -> Adaptation:
     """`trials` vary and are in run order. `spread` is the standard deviation of a score with no skill."""
-    whole, scores = _measure(columns, trials, spread, gauge), columns.score[trials]
+    whole, scores = _measure(columns, trials, spread, declared), columns.score[trials]
     # Copies blur the clues, and a better trial draws them away from the way that the judged one was found.
     firsts = np.sort(np.unique(scores, return_index=True)[1])
     sharpes = columns.sharpe
     outdone = sharpes[trials] > sharpes[subject]
-    if outdone.any() or len(firsts) < _DISTINCT_SHARE * len(trials):
-        lesser = _measure(columns, trials[firsts[~outdone[firsts]]], spread, gauge)
-        return replace(whole, gain=max(whole.gain, lesser.gain))
-    return whole
+    if not outdone.any() and len(firsts) >= _DISTINCT_SHARE * len(trials):
+        return whole
+    lesser = _measure(columns, trials[firsts[~outdone[firsts]]], spread, declared)
+    both = Adaptation.strongest([whole, replace(lesser, chasing_p_value=None)])
+    # An edge that the surprises show may be the better trial's.
+    return replace(both, net_gain=max(both.gain, both.net_gain)) if outdone.any() else both
 
 
-def _measure(columns: Columns, trials: Indices, spread: float, gauge: Gauge) -> Adaptation:
+def _measure(columns: Columns, trials: Indices, spread: float, declared: bool) -> Adaptation:
     if len(trials) < _FEWEST_TRIALS:
         return Adaptation()
-    found = investigate(columns, trials, spread)
-    gain = max(gauge(found.clues), _blend_floor(found), _gradient_floor(found, probed_knobs(columns, trials)))
+    survey = Survey(columns, trials, spread)
     # Each unrelated trial is a fresh draw, however it was chosen, so the plain test is exact.
-    return Adaptation(0.0 if _unrelated(found, columns, trials) else gain, found.chasing_p_value)
+    if _unrelated(survey):
+        return Adaptation(chasing_p_value=chasing(survey.course)[1])
+    clues, chasing_p_value = investigate(survey)
+    gain, net_gain = fitted_gains(clues, declared=declared)
+    floor = max(_blend_floor(survey), _gradient_floor(survey))
+    return Adaptation(max(gain, floor), max(net_gain, floor), chasing_p_value)
 
 
-def _blend_floor(found: Findings) -> float:
+def _blend_floor(survey: Survey) -> float:
     """A blend must beat what was foretold of it, as a lone trial must beat zero.
 
     The floor is at most what the foretold jumps added, so an edge that came as a surprise still passes.
     """
-    jumps = found.jumps
-    needed = jumps.foretold.max() - special.ndtri(LEVEL) - found.plain_bar
+    jumps = survey.jumps
+    needed = jumps.foretold.max() - special.ndtri(LEVEL) - survey.bars[0]
     added = jumps.rise[jumps.foretold > jumps.score / 2].sum()
     # In a narrow grid only a real edge is foretold so well, and luck is not.
     width = np.minimum(jumps.foretold, jumps.by_luck).max()
     return float(np.interp(width, _WIDE_BLEND, (0, 1)) * min(needed, added))
 
 
-def _gradient_floor(found: Findings, knobs: int) -> float:
+def _gradient_floor(survey: Survey) -> float:
     """With a gradient, a search reaches the best mix of all its knobs."""
-    return math.sqrt(special.chdtri(knobs, LEVEL)) - found.plain_bar if knobs else 0.0
+    knobs = probed_knobs(survey.columns, survey.trials)
+    return math.sqrt(special.chdtri(knobs, LEVEL)) - survey.bars[0] if knobs else 0.0
 
 
-def _unrelated(found: Findings, columns: Columns, trials: Indices) -> bool:
+def _unrelated(survey: Survey) -> bool:
     """Whether no two trials correlate beyond chance, and the best is no blend of many slight relatives.
 
     What very many trials all share alike, such as their market, was not chosen and is set aside.
     """
-    shared = float(found.pairs.mean(dtype=np.float64))
-    if len(trials) <= SAMPLE or not _SHARED[0] < shared < _SHARED[1]:
+    columns, trials, pairs = survey.columns, survey.trials, survey.pairs
+    shared = float(pairs.mean(dtype=np.float64))
+    if not survey.long or not _SHARED[0] < shared < _SHARED[1]:
         shared = 0.0
     # The standard deviation of a correlation of that size, over that of one of zero.
     scale = (1 - shared) * math.sqrt(1 + shared * (2 - shared))
     chance = min(_CHANCE_ERRORS / math.sqrt(columns.rows), _CHANCE_CORRELATION)
-    if np.abs(found.pairs - shared).max() > chance * scale:
+    if np.abs(pairs - shared).max() > chance * scale:
         return False
     best = int(columns.score[trials].argmax())
     others = np.delete(columns.correlations(trials[best], trials), best)

@@ -34,9 +34,7 @@ class Course:
         self.nearest: Indices = np.where(np.tri(self.size, k=-1, dtype=np.bool_), gram, -2).argmax(axis=1)[1:]
         self.to_nearest: Singles = gram[self.later, self.nearest]
         self.plain: Singles = draws.max(axis=0)
-        self.root = np.asarray(np.linalg.cholesky(gram + RIDGE * np.eye(self.size)), np.float32)
-        # Turns scores into surprises. With no skill these are independent, however the search went.
-        self.whiten: Singles = lapack.strtri(self.root, lower=True)[0]
+        self.root, self.whiten = factor(gram, RIDGE)
 
     @cached_property
     def histories(self) -> Singles:
@@ -57,6 +55,12 @@ class Course:
     def rise(self, reached: NDArray[Any]) -> float:
         """How far luck's bar goes up, if each draw may also reach that score."""
         return bar(np.maximum(self.plain, reached)) - bar(self.plain)
+
+
+def factor(gram: Singles, ridge: float) -> tuple[Singles, Singles]:
+    """The Cholesky root of the correlations, and its inverse, which turns scores into surprises."""
+    root = np.asarray(np.linalg.cholesky(gram + ridge * np.eye(len(gram))), np.float32)
+    return root, lapack.strtri(root, lower=True)[0]
 
 
 def bar(best: NDArray[Any]) -> float:

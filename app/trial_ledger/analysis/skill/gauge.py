@@ -1,13 +1,13 @@
 """Weighs a search's clues into the gain that it owes to following its results.
 
-A few small networks each give a weight to every replay's gain. `python -m benchmarks.verdict.calibration`
-fits them to simulated searches and writes gauge.npz. Run it again after any change to the clues.
+A few small networks each give a weight to every replay's gain and to every sign of an edge.
+`python -m benchmarks.verdict.calibration` fits them to simulated searches and writes gauge.npz. Run it again
+after any change to the clues.
 """
 
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,17 @@ from trial_ledger.analysis.skill.columns import Singles
 from trial_ledger.analysis.skill.course import Clues
 
 FILE = files(__package__) / "gauge.npz"
-REPLAYS = "climb_gain", "blend_gain", "makeup_gain", "wide_blend_gain"
+REPLAYS = "climb_gain", "unordered_gain", "blend_gain", "makeup_gain", "wide_blend_gain"
 # The networks disagree most on searches unlike those that they met. The wider their spread, the more
 # of it is added: this many standard deviations, at a spread of this many standard errors.
 _SPREADS, _CAUTION = (0.4, 1.0), (0.1, 1.5)
 # Few simulated searches gain more than this, and the error grows with the gain.
 _RARE_GAIN, _RARE_MARGIN = 8, 0.2
+_STRONGEST_SIGN = 3.5
+# Signs speak of the whole search. Whatever they say, the best trial must about match the usual best of luck.
+MOST_CREDIT = 1.2
+
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -32,12 +37,14 @@ class Networks:
     second: Singles
     last: Singles
 
-    def inputs(self, clues: Singles, declared: NDArray[Any]) -> tuple[Singles, Singles]:
+    def inputs(self, clues: Singles, declared: Flags, with_signs: Flags) -> tuple[Singles, Singles]:
         """For each row of clues, what the networks read, and the terms that they weigh."""
         low, high, mean, deviation = self.ranges
-        scaled = np.arcsinh((np.clip(clues, low, high) - mean) / deviation)
+        is_sign = np.strings.find(self.names, "_edge") >= 0
+        scaled = np.arcsinh((np.clip(clues, low, high) - mean) / deviation) * (with_signs[:, None] | ~is_sign)
         replays = np.maximum(clues[:, np.isin(self.names, REPLAYS)], 0)
-        return np.c_[scaled, declared].astype(np.float32), np.c_[np.ones(len(clues), np.float32), replays]
+        signs = np.clip(clues[:, is_sign], -_STRONGEST_SIGN, _STRONGEST_SIGN) * with_signs[:, None]
+        return np.c_[scaled, with_signs, declared], np.c_[np.ones(len(clues), np.float32), replays, signs]
 
     def layers(self, inputs: Singles) -> tuple[Singles, Singles, Singles]:
         """What each layer puts out, with shape (networks, rows, outputs)."""
@@ -45,19 +52,24 @@ class Networks:
         second = np.tanh(first @ self.second[:, :-1] + self.second[:, -1:])
         return first, second, second @ self.last[:, :-1] + self.last[:, -1:]
 
-    def gains(self, clues: Singles, declared: NDArray[Any]) -> Singles:
-        inputs, terms = self.inputs(clues, declared)
+    def gains(self, clues: Singles, declared: Flags, with_signs: Flags) -> Singles:
+        inputs, terms = self.inputs(clues, declared, with_signs)
         each = np.vecdot(self.layers(inputs)[-1], terms)
         spread = np.maximum(each, 0).std(axis=0)
         gain = each.mean(axis=0) + np.interp(spread, _SPREADS, _CAUTION) * spread
         return np.asarray(np.maximum(gain, 0) + _RARE_MARGIN * np.maximum(gain - _RARE_GAIN, 0))
 
 
-def fitted_gain(clues: Clues, *, declared: bool) -> float:
-    """In standard errors. To declare a search adaptive never lowers it."""
+def fitted_gains(clues: Clues, *, declared: bool) -> tuple[float, float]:
+    """In standard errors: without the signs of an edge, and net of them.
+
+    To declare a search adaptive never lowers either.
+    """
     networks = _networks()
-    row = [clues[name] for name in networks.names.tolist()]
-    return float(networks.gains(np.array([row, row], np.float32), np.array([False, declared])).max())
+    rows = np.array([[clues[name] for name in networks.names.tolist()]] * 4, np.float32)
+    gains = networks.gains(rows, np.array([False, declared] * 2), np.repeat([False, True], 2))
+    gross, net = gains.reshape(2, 2).max(axis=1).tolist()
+    return gross, max(net, gross - MOST_CREDIT)
 
 
 @cache

@@ -25,9 +25,10 @@ class Odds:
     shape: Shape = field(default_factory=Shape)
     draws: Floats = field(default_factory=lambda: np.empty(0))  # rising best scores of the drawn trials
     drawn: int = 0  # the number of those trials
-    gain: float = 0.0  # what following its own results added to the search's best score
+    gain: float = 0.0  # what following its own results added to the search's best score, net of `credit`
     unseen: float = 0.0  # trials with no returns, which are taken as independent
     freedom: float | None = None  # k, if the optimal-Sharpe test must be passed too
+    credit: float = 0.0  # what signs of an edge elsewhere in the search took off `gain`
 
     def exceedance(self, t: ArrayLike) -> Floats:
         """The p-value of each t statistic."""

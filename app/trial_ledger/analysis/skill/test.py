@@ -2,20 +2,19 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from trial_ledger.analysis.domains import require
-from trial_ledger.analysis.skill.adaptation import Adaptation, Gauge, measure_adaptation
+from trial_ledger.analysis.skill.adaptation import Adaptation, measure_adaptation
 from trial_ledger.analysis.skill.columns import Columns, Indices
 from trial_ledger.analysis.skill.draws import best_scores
-from trial_ledger.analysis.skill.gauge import fitted_gain
+from trial_ledger.analysis.skill.families import family_by_family
+from trial_ledger.analysis.skill.field import Field
 from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS, Obstacle, obstacle_in_returns
 from trial_ledger.analysis.skill.odds import LEVEL, Odds
-from trial_ledger.analysis.skill.shape import measure_shape
 from trial_ledger.analysis.threads import one_thread
 
 _CLOSE_CALL_BATCHES = 8
@@ -67,37 +66,25 @@ def judge_column(
     *,
     unseen: float = 0,
     adaptive: bool = False,
-    kin: NDArray[np.bool_] | None = None,
-    gauge: Gauge | None = None,
+    family: Indices | None = None,
 ) -> SkillTest:
-    """Judge one column that varies against all those in `order`. `kin` marks its own family in `order`.
-
-    `gauge` stands in for the fitted one, while that is being fitted.
-    """
-    varies = columns.varies[order]
-    trials, unseen = order[varies], unseen + int((~varies).sum())
-    series = columns.series(subject)
-    t = float(series.mean() / series.std(ddof=1)) * math.sqrt(len(series))
-
-    clear = math.sqrt(2 * math.log(math.log(max(len(series), 100))))
-    shape = measure_shape(columns, subject, trials[columns.score[trials] > -clear])
-    spread = math.sqrt(max(shape.inflation, 1))
-    # Trials that clearly lose could not have won by luck, so they cost no power.
-    rivals = trials[(columns.score[trials] > -clear * spread) | (trials == subject)]
+    """Judge one column that varies against all those in `order`. `family` numbers each of them."""
+    field = Field(columns, subject, order)
+    rivals, series, shape, t = field.rivals, field.series, field.shape, field.t
+    unseen += len(order) - len(field.trials)
 
     # Pooled families may be one search, split up, or several that interleave.
-    searches = [trials] if kin is None or kin.all() else [trials, order[varies & kin]]
-    gauge = gauge or partial(fitted_gain, declared=adaptive)
-    adaptation = Adaptation.strongest(
-        [measure_adaptation(columns, each, subject, spread, gauge) for each in searches]
-    )
-    gain = adaptation.gain_with(unseen / len(trials))
+    views = [measure_adaptation(columns, field.trials, subject, field.spread, declared=adaptive)]
+    if family is not None and np.ptp(family := family[columns.varies[order]]):
+        views.append(family_by_family(field, family, declared=adaptive))
+    adaptation = Adaptation.strongest(views).with_unseen(unseen / len(field.trials))
+    gain, credit = adaptation.net_gain, adaptation.gain - adaptation.net_gain
 
     if columns.stride > 1:
         # Summed into a few rows, brief trials would seem alike.
         unseen += int(np.sum(columns.count[rivals] < FEWEST_PERIODS * columns.stride))
     scores = best_scores(columns, rivals, range(1))
-    odds = Odds(len(series), shape, np.sort(scores), len(rivals), gain, unseen)
+    odds = Odds(len(series), shape, np.sort(scores), len(rivals), gain, unseen, credit=credit)
     if abs(odds.exceedance(t) - LEVEL) < 2.5 * math.sqrt(LEVEL * (1 - LEVEL) / len(scores)):
         batches = int(np.clip(_CLOSE_CALL_CELLS // (len(rivals) * columns.rows), 3, _CLOSE_CALL_BATCHES))
         odds = replace(odds, draws=np.sort([*scores, *best_scores(columns, rivals, range(1, batches))]))

@@ -66,7 +66,8 @@ def crowding(course: Course) -> Clues:
     others = course.gram - 2 * np.eye(course.size, dtype=np.float32)
     neighbour, closeness = others.argmax(axis=1), others.max(axis=1)
     pull = np.maximum(closeness, 0) / np.sqrt(2 + 2 * RIDGE - 2 * closeness)
-    level = course.whiten.sum(axis=1)
+    level, novel = course.whiten.sum(axis=1), np.append(1, course.novelty) ** 2
+    novel /= novel.sum()
 
     def contrast(weights: Floats | Singles) -> float:
         return float(
@@ -85,6 +86,8 @@ def crowding(course: Course) -> Clues:
         "crowded_win": slope(np.log((np.maximum(course.gram, 0) ** 8).sum(axis=1) + LEAST_VARIANCE)),
         "later_win": slope(np.arange(course.size) / course.size),
         "best_distance": log_distance(closeness)[course.best],
+        # An edge lifts a wide hill, and luck a narrow peak.
+        "peak_width": math.log(novel @ np.exp(2.5 * (course.scores - course.scores.max())) + 1e-9),
     }
 
 

@@ -1,0 +1,40 @@
+"""What adapting gained a project, if each of its families was a search of its own."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trial_ledger.analysis.skill.adaptation import Adaptation, measure_adaptation
+from trial_ledger.analysis.skill.columns import Indices
+from trial_ledger.analysis.skill.draws import best_scores
+from trial_ledger.analysis.skill.field import Field
+from trial_ledger.analysis.skill.odds import LEVEL
+
+_MEASURED = 6  # other families; smaller ones are taken to gain as much as any
+
+
+def family_by_family(field: Field, family: Indices, *, declared: bool) -> Adaptation:
+    """Each family's gain raises its own draws alone. `family` numbers each of the field's trials."""
+    columns, trials = field.columns, field.trials
+    kin = family == family[trials == field.subject]
+    own = measure_adaptation(columns, trials[kin], field.subject, field.spread, declared=declared)
+    if not (own.gain or own.net_gain):
+        return own
+
+    numbers, sizes = np.unique(family[~kin], return_counts=True)
+    largest = numbers[np.argsort(-sizes, kind="stable")[:_MEASURED]]
+    groups, gains = [trials[family == number] for number in largest], []
+    for group in groups:
+        best = int(group[columns.sharpe[group].argmax()])
+        gains.append(measure_adaptation(columns, group, best, field.spread, declared=False).gain)
+    groups += [trials[~kin & ~np.isin(family, largest)], trials[kin]]
+    gains.append(max(own.gain, *gains))
+    rivals = (np.intersect1d(group, field.rivals) for group in groups)
+    draws = np.column_stack([best_scores(columns, each, range(1)) for each in rivals])
+
+    def rise(own_gain: float) -> float:
+        plain, raised = (np.quantile(np.max(draws + by, axis=1), 1 - LEVEL) for by in (0, [*gains, own_gain]))
+        return float(raised - plain)
+
+    # Signs in one family speak for no other, so the project gets their credit only in that family's draws.
+    return replace(own, gain=rise(own.gain), net_gain=rise(own.net_gain))
