@@ -129,7 +129,7 @@ def fine_sweep(rng: Generator, skill: float) -> Array:
 
 
 def ideas_and_a_sweep(rng: Generator, skill: float) -> Array:
-    """30 to 1,200 unrelated ideas, and somewhere among them a small sweep of one more, which has any skill."""
+    """30 to 1,200 unrelated ideas, and among them a small sweep of one more, which has any skill."""
     count, swept = np.exp(rng.uniform(np.log([30, 3]), np.log([1200, 40]))).astype(int)
     own = rng.uniform(0.1, 0.6) * VOL * rng.standard_normal((DAYS, swept))
     ideas, place = VOL * rng.standard_normal((DAYS, count)), rng.choice([count, rng.integers(count)])
