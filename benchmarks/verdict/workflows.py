@@ -238,6 +238,22 @@ def calmar_pattern(rng: Generator, run: Run) -> None:
             best = max(best, calmar(2 * best[1] - start[1]), key=lambda trial: trial[0])
 
 
+def shared_desk(rng: Generator, skill: float) -> Array:
+    """A signal hunter, a risk manager and a rerunner share a ledger, and merge work every 15 trials."""
+    ideas = smooth_rows(rng, 900, 25, 0.9)
+    returns, gauges = market_of_any_length(rng, ideas[:4].sum(0), skill), smooth_rows(rng, 900, 12, 0.95)
+    view, size, columns = ideas[0], np.ones(900), []
+    for _ in range(6):
+        views, sizes = [(score := score_of(np.tanh(view) * size * returns), view)], [(score, size)]
+        for who in rng.choice(3, 15, p=(0.5, 0.35, 0.15)):
+            new_view = 0.85 * view + 0.5 * ideas[rng.integers(25)] if who == 0 else view
+            new_size = size * np.where(gauges[rng.integers(12)] > 1, 0.5, 1) if who == 1 else size
+            columns.append(_net(np.tanh(new_view) * new_size, returns, (0.05 if who == 2 else 0.01) * VOL))
+            (sizes if who else views).append((score_of(columns[-1]), new_size if who else new_view))
+        view, size = (max(offers, key=lambda offer: offer[0])[1] for offers in (views, sizes))
+    return np.array(columns).T
+
+
 def nested_grid(rng: Generator, skill: float) -> Array:
     """Three nested loops: eight fast windows, eight slow ones and six thresholds of a filter."""
     position, calm = crossover(rng), smooth(rng, 1, 0.95)[:, 0]
@@ -293,6 +309,7 @@ ADAPTIVE = {
     "ensemble_selection": ensemble_selection,
     "calmar_pattern": search(calmar_pattern, costly_bands, 50),
     "bee_colony": search(bee_colony, votes(8), 780),
+    "shared_desk": shared_desk,
 }
 FIXED = {
     "nested_grid": nested_grid,

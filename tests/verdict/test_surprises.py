@@ -63,6 +63,11 @@ def test_signs_lower_the_bar_but_not_what_comes_off_the_sharpe(credited):
     assert taken - hearing.odds.quantile(0.5) == pytest.approx(hearing.odds.credit, abs=0.05)
 
 
+def test_signs_count_for_nothing_if_reruns_at_a_higher_cost_may_have_caused_them(credited):
+    reruns = credited.real[:, ::3] - 1e-4
+    assert skill_test(np.c_[credited.real, reruns]).odds.credit <= 0
+
+
 def test_signs_count_for_nothing_if_many_trials_are_missing(credited):
     assert skill_test(credited.real, unseen=20).odds.credit == 0
 

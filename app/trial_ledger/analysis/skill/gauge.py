@@ -25,6 +25,8 @@ _RARE_GAIN, _RARE_MARGIN = 8, 0.2
 _STRONGEST_SIGN = 3.5
 # Signs speak of the whole search. Whatever they say, the best trial must about match the usual best of luck.
 MOST_CREDIT = 1.2
+# Surprises that lie this much more among near copies than among new trials come from costs, and earn none.
+_COSTS = 1.5, 2.5
 
 Flags = NDArray[np.bool_]
 
@@ -69,7 +71,8 @@ def fitted_gains(clues: Clues, *, declared: bool) -> tuple[float, float]:
     rows = np.array([[clues[name] for name in networks.names.tolist()]] * 4, np.float32)
     gains = networks.gains(rows, np.array([False, declared] * 2), np.repeat([False, True], 2))
     gross, net = gains.reshape(2, 2).max(axis=1).tolist()
-    return gross, max(net, gross - MOST_CREDIT)
+    among_copies = clues["spread_edge"] - clues["spread_edge_novel"]
+    return gross, max(net, gross - float(np.interp(among_copies, _COSTS, (MOST_CREDIT, 0))))
 
 
 @cache
