@@ -64,7 +64,8 @@ def test_signs_lower_the_bar_but_not_what_comes_off_the_sharpe(credited):
 
 
 def test_signs_count_for_nothing_if_reruns_at_a_higher_cost_may_have_caused_them(credited):
-    reruns = credited.real[:, ::3] - 1e-4
+    reruns = credited.real[:, ::2]
+    reruns = reruns - 1e-3 * (np.random.default_rng(0).random(reruns.shape) < 0.1)
     assert skill_test(np.c_[credited.real, reruns]).odds.credit <= 0
 
 
