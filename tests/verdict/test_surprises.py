@@ -77,3 +77,12 @@ def test_signs_count_for_nothing_if_a_better_trial_may_have_caused_them(credited
     contest = History(credited).contest()
     runner_up = int(np.argsort(contest.sharpe)[-2])
     assert hear(replace(contest, subject=runner_up), runner_up).odds.credit <= 0
+
+
+def test_signs_in_trials_that_are_unrelated_to_the_best_count_for_nothing(credited):
+    luck = habits.greedy_signals(np.random.default_rng(0), 0, count=100).real
+    test = skill_test(
+        np.c_[np.tile(credited.real, 6) + 1e-3 * np.random.default_rng(1).normal(size=(1260, 366)), luck]
+    )
+    assert test.subject >= 366
+    assert test.odds.credit <= 0

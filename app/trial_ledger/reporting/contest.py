@@ -1,7 +1,7 @@
 """The trials that a verdict weighs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,11 +27,22 @@ class Contest:
     declared: int = 0  # trials that were run but not logged
     budget: int | None = None  # a plan's trial budget
     benchmark: str | None = None
+    # By family, the declared trials that are not of the subject's. A family may have no logged trial.
+    declared_elsewhere: Mapping[int, int] = field(default_factory=dict)
+    unspent_elsewhere: int = 0  # of the budget, what the subject's family may not spend
 
     @property
     def trials(self) -> int:
         """The number to allow for: as if the whole budget were spent, which makes watching safe."""
         return max(len(self.sharpe) + self.declared, self.budget or 0)
+
+    @property
+    def declared_by_subjects_family(self) -> int:
+        return self.declared - sum(self.declared_elsewhere.values())
+
+    @property
+    def unspent_by_subjects_family(self) -> int:
+        return self.trials - len(self.sharpe) - self.declared - self.unspent_elsewhere
 
     @property
     def subject_is_best(self) -> bool:

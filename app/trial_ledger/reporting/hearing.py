@@ -6,17 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trial_ledger.analysis.skill.columns import Columns
-from trial_ledger.analysis.skill.freedom import freedom
+from trial_ledger.analysis.skill.families import Families
 from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS, Obstacle, obstacle_in_summary
 from trial_ledger.analysis.skill.odds import LEVEL, Odds
 from trial_ledger.analysis.skill.shape import Shape
 from trial_ledger.analysis.skill.test import judge_column
 from trial_ledger.analysis.winner import Lead
+from trial_ledger.reporting.blind_spots import BlindSpots
 from trial_ledger.reporting.contest import Contest
 from trial_ledger.schemas.verdict import SearchKind
-
-# So many logged trials may stand for a larger number that were only declared.
-_TELLING_TRIALS = 10
 
 
 @dataclass(frozen=True)
@@ -41,32 +39,21 @@ class Hearing:
 
 
 def hear(contest: Contest, subject: int) -> Hearing:
-    declared = np.array(contest.search, object)
     kin = contest.family == contest.family[subject]
-    adaptive = bool((declared[kin] == "adaptive").any())
-    hearing = _on_returns(contest, subject, adaptive)
-    scored = ~np.isnan(contest.sharpe) & (contest.eligible | (contest.column >= 0))
-    if hearing and _returns_show_habits(contest, scored, kin, adaptive):
-        return hearing
+    adaptive = bool((np.array(contest.search, object)[kin] == "adaptive").any())
+    replayed = _on_returns(contest, subject, kin, adaptive)
+    hearing = replayed or _on_summary(contest, subject)
+    spots = BlindSpots(contest, subject, replayed=bool(replayed), adaptive=hearing.search == "adaptive")
+    in_doubt = spots.in_doubt(contest.sharpe / _errors(contest))
+    if not in_doubt.any():
+        return replace(hearing, k=spots.freedom(in_doubt)) if spots.own else hearing
 
-    hearing = hearing or _on_summary(contest, subject)
-    fixed = declared == "fixed"
-    if (not adaptive and fixed[kin & scored].all()) or contest.trials == 1:
-        return replace(hearing, k=_freedom(contest, np.ones_like(kin)))
-    k = _freedom(contest, ~fixed | kin)
-    search: SearchKind = "adaptive" if adaptive or hearing.search == "adaptive" else "unknown"
+    k = spots.freedom(in_doubt)
+    search: SearchKind = "adaptive" if spots.any_adaptive(in_doubt) else "unknown"
     return replace(hearing, odds=replace(hearing.odds, freedom=k), search=search, lead=None, k=k)
 
 
-def _returns_show_habits(contest: Contest, scored: np.ndarray, kin: np.ndarray, adaptive: bool) -> bool:
-    """Whether enough of the search kept its returns for a replay to stand for all of it."""
-    held = contest.column >= 0
-    if contest.declared > held.sum() and (adaptive or held.sum() < _TELLING_TRIALS):
-        return False
-    return all(held[each].mean() >= 0.5 for each in (scored & kin, scored))
-
-
-def _on_returns(contest: Contest, subject: int, adaptive: bool) -> Hearing | None:
+def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool) -> Hearing | None:
     if contest.returns is None or (own := int(contest.column[subject])) < 0:
         return None
     columns, held = Columns(contest.returns), contest.column >= 0
@@ -74,8 +61,10 @@ def _on_returns(contest: Contest, subject: int, adaptive: bool) -> Hearing | Non
     if not columns.varies[own] or columns.count[own] < FEWEST_PERIODS:
         return None
     order, family = contest.column[held].astype(np.intp), contest.family[held].astype(np.intp)
+    unlogged = contest.declared_by_subjects_family + contest.unspent_by_subjects_family
+    families = Families(family, unseen_kin=int(np.sum(kin & ~held)) + unlogged)
     test = judge_column(
-        columns, own, order, unseen=contest.trials - len(order), adaptive=adaptive, family=family
+        columns, own, order, unseen=contest.trials - len(order), adaptive=adaptive, families=families
     )
     # Rows that sum several periods change the t statistic, and not the Sharpe that was reported.
     ratio = float(contest.sharpe[subject]) / test.t if abs(test.t) > 1e-3 else 0.0
@@ -116,14 +105,3 @@ def _lead(contest: Contest, subject: int, correlation: np.ndarray) -> Lead | Non
     estimates = contest.sharpe / _errors(contest)[subject]
     place = int(contest.eligible[:subject].sum())
     return Lead.over(estimates[contest.eligible], covariances[contest.eligible], place)
-
-
-def _freedom(contest: Contest, counted: np.ndarray) -> float:
-    """k of the counted trials: each family's own, added up."""
-    members = np.flatnonzero(counted)
-    members = members[np.argsort(contest.family[members], kind="stable")]
-    families = np.split(members, np.flatnonzero(np.diff(contest.family[members])) + 1)
-    params = contest.params
-    k = sum(freedom([params[trial] for trial in each.tolist()]) if len(each) > 1 else 1 for each in families)
-    # If no parameters bound the search, then each trial that was not logged is one more way to get lucky.
-    return float(k + (contest.trials - len(counted)) * (k == len(members)))

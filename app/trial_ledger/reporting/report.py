@@ -1,7 +1,7 @@
 """The report of a project, or of a dataset, from its entries."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from trial_ledger.chain.entries import Entry, SeriesReader
 from trial_ledger.errors import NotFound
 from trial_ledger.reporting import comparisons
 from trial_ledger.reporting.benchmarks import Benchmark
-from trial_ledger.reporting.evidence import gather
+from trial_ledger.reporting.evidence import Evidence, gather
 from trial_ledger.reporting.family import MEASURING_REMEDY, Family, assemble
 from trial_ledger.reporting.figures import CLASSICAL, KSource, Reasons, TrialFigures, sharpe_source
 from trial_ledger.reporting.parameters import Landscape
@@ -110,7 +110,11 @@ def _section(
     family: Family, context: Context, options: ReportOptions, plotted: bool
 ) -> tuple[FamilyReport, Plots]:
     outside = rivals(family, context.evidence)
-    judgement, reasons, subject = judge(_contest(family, outside)), Reasons(), family.subject
+    judgement, reasons, subject = (
+        judge(_contest(family, outside, context.evidence)),
+        Reasons(),
+        family.subject,
+    )
     landscape = None if subject is None else Landscape.around(family, subject)
     splits = reasons.attempt("pbo", lambda: comparisons.cross_validate(family))
     figures = _subject_figures(family, judgement, options, reasons)
@@ -196,16 +200,17 @@ def _verdict(family: Family, verdict: Verdict) -> Verdict:
     )
 
 
-def _contest(family: Family, outside: int) -> Contest:
+def _contest(family: Family, outside: int, evidence: Evidence) -> Contest:
     trials, aligned = family.trials, family.aligned
-    return Contest(
+    numbers, names = codes(trials.family)
+    contest = Contest(
         sharpe=trials.sharpe,
         observations=trials.observations,
         periods_per_year=trials.periods_per_year,
         skew=trials.skew,
         kurtosis=trials.kurtosis,
         eligible=family.eligible,
-        family=codes(trials.family)[0],
+        family=numbers,
         search=trials.search.tolist(),
         params=trials.params.tolist(),
         returns=aligned.matrix if aligned else None,
@@ -215,3 +220,15 @@ def _contest(family: Family, outside: int) -> Contest:
         budget=family.tally.budget,
         benchmark=family.benchmark,
     )
+    if family.tally is not evidence.overall or family.subject is None:
+        return contest
+    home, number = trials.family[family.subject], {name: place for place, name in enumerate(names)}
+    elsewhere = {
+        number.setdefault(name, len(number)): each.declared
+        for name, each in evidence.families.items()
+        if each.declared and name != home
+    }
+    own = evidence.families[home]
+    may_spend = max((own.budget or 0) - len(own.members) - own.declared, 0)
+    barred = max(contest.unspent_by_subjects_family - may_spend, 0)
+    return replace(contest, declared_elsewhere=elsewhere, unspent_elsewhere=barred)

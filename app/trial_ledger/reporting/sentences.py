@@ -66,7 +66,8 @@ def tested(
         return (
             f"{who} can't be judged yet: it passes if the list of {trials} was fixed in advance, "
             "and fails if results steered the search.",
-            'Log every trial with its returns, or state search="fixed" if no result steered a later trial.',
+            'Log every trial with its returns, or state search="fixed" in each family where no result '
+            "steered a later trial.",
         )
     search = f"an adaptive search of {trials}" if hearing.search == "adaptive" else trials
     odds = f"with no skill, {search} would do as well {_often(p_value)}"

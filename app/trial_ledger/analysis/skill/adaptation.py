@@ -15,6 +15,7 @@ from trial_ledger.analysis.skill.columns import Columns, Indices
 from trial_ledger.analysis.skill.gauge import fitted_gains
 from trial_ledger.analysis.skill.odds import LEVEL
 from trial_ledger.analysis.skill.probes import probed_knobs
+from trial_ledger.analysis.skill.surprises import signs
 from trial_ledger.analysis.skill.survey import Survey
 from trial_ledger.analysis.skill.traces import chasing
 
@@ -64,10 +65,11 @@ def measure_adaptation(
     columns: Columns, trials: Indices, subject: int, spread: float, *, declared: bool
 ) -> Adaptation:
     """`trials` vary and are in run order. `spread` is the standard deviation of a score with no skill."""
-    whole, scores = _measure(columns, trials, spread, declared), columns.score[trials]
+    firsts = np.sort(np.unique(columns.score[trials], return_index=True)[1])
+    if len(firsts) == 1:
+        return Adaptation()
     # Copies blur the clues, and a better trial draws them away from the way that the judged one was found.
-    firsts = np.sort(np.unique(scores, return_index=True)[1])
-    sharpes = columns.sharpe
+    whole, sharpes = _measure(columns, trials, spread, declared), columns.sharpe
     outdone = sharpes[trials] > sharpes[subject]
     if not outdone.any() and len(firsts) >= _DISTINCT_SHARE * len(trials):
         return whole
@@ -86,6 +88,11 @@ def _measure(columns: Columns, trials: Indices, spread: float, declared: bool) -
         return Adaptation(chasing_p_value=chasing(survey.course)[1])
     clues, chasing_p_value = investigate(survey)
     gain, net_gain = fitted_gains(clues, declared=declared)
+    if net_gain < gain and not (related := survey.relatives).all():
+        # An edge in trials that have nothing to do with the best says nothing for it.
+        scores, gram = survey.opening
+        own = signs(scores[related], gram[np.ix_(related, related)]) if related.any() else None
+        net_gain = max(net_gain, min(fitted_gains(clues | own, declared=declared)[1], gain) if own else gain)
     floor = max(_blend_floor(survey), _gradient_floor(survey))
     return Adaptation(max(gain, floor), max(net_gain, floor), chasing_p_value)
 

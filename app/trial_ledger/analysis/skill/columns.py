@@ -1,6 +1,7 @@
 """Trials as unit vectors, read a few at a time so that a large matrix is never copied whole."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,7 @@ class Columns:
                 kept[some] = self._normalise(scaled)
         self._kept = kept
 
-    @property
+    @cached_property
     def sharpe(self) -> NDArray[np.float64]:
         """Per period."""
         spread = np.maximum(self.count - self.score**2, 1e-12)

@@ -1,6 +1,6 @@
 """What adapting gained a project, if each of its families was a search of its own."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,13 +13,20 @@ from trial_ledger.analysis.skill.odds import LEVEL
 _MEASURED = 6  # other families; smaller ones are taken to gain as much as any
 
 
-def family_by_family(field: Field, family: Indices, *, declared: bool) -> Adaptation:
-    """Each family's gain raises its own draws alone. `family` numbers each of the field's trials."""
-    columns, trials = field.columns, field.trials
+@dataclass(frozen=True)
+class Families:
+    numbers: Indices  # of each trial's family
+    unseen_kin: float = 0  # trials of the subject's family that have no returns, or are still to come
+
+
+def family_by_family(field: Field, families: Families, *, declared: bool) -> Adaptation:
+    """Each family's gain raises its own draws alone. `families` speaks of the field's trials."""
+    columns, trials, family = field.columns, field.trials, families.numbers
     kin = family == family[trials == field.subject]
     own = measure_adaptation(columns, trials[kin], field.subject, field.spread, declared=declared)
     if not (own.gain or own.net_gain):
         return own
+    own = own.with_unseen(families.unseen_kin / kin.sum())
 
     numbers, sizes = np.unique(family[~kin], return_counts=True)
     largest = numbers[np.argsort(-sizes, kind="stable")[:_MEASURED]]

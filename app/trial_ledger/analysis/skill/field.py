@@ -2,21 +2,33 @@
 
 import math
 
+import numpy as np
+
 from trial_ledger.analysis.skill.columns import Columns, Indices
+from trial_ledger.analysis.skill.odds import Odds
 from trial_ledger.analysis.skill.shape import measure_shape
 
 
 class Field:
-    """`order` lists the columns that count, in run order. The subject is one of them, and varies."""
+    """`order` lists the columns that count, in run order. The subject is one of them, and varies.
 
-    def __init__(self, columns: Columns, subject: int, order: Indices) -> None:
+    `kin` lists those of its family.
+    """
+
+    def __init__(self, columns: Columns, subject: int, order: Indices, kin: Indices | None = None) -> None:
         self.columns, self.subject = columns, subject
         self.trials = trials = order[columns.varies[order]]
         self.series = series = columns.series(subject)
         self.t = float(series.mean() / series.std(ddof=1)) * math.sqrt(len(series))
 
         clear = math.sqrt(2 * math.log(math.log(max(len(series), 100))))
-        self.shape = measure_shape(columns, subject, trials[columns.score[trials] > -clear])
+        peers = trials[columns.score[trials] > -clear]
+        # A larger family with tamer returns must not hide what flatters the subject's own.
+        groups = [peers] if kin is None or len(kin) == len(order) else [peers, np.intersect1d(peers, kin)]
+        shapes = (measure_shape(columns, subject, each) for each in groups)
+        self.shape = min(
+            shapes, key=lambda shape: float(Odds(len(series), shape).score(np.array(abs(self.t))))
+        )
         self.spread = math.sqrt(max(self.shape.inflation, 1))  # of a score with no skill
         # Trials that clearly lose could not have won by luck, so they cost no power.
         self.rivals: Indices = trials[(columns.score[trials] > -clear * self.spread) | (trials == subject)]

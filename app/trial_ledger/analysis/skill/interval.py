@@ -30,8 +30,10 @@ def true_t(t: float, odds: Odds, lead: Lead | None, variance_factor: float) -> I
     loses nothing to selection. After an adaptive search, or with no lead, all that luck can reach comes off.
     `variance_factor` is Mertens's.
     """
-    # Signs of an edge make the trial's Sharpe no less inflated.
-    bar, odds = float(odds.quantile(0.95)), replace(odds, gain=odds.gain + odds.credit, credit=0)
+    bar = float(odds.quantile(0.95))
+    if odds.credit:
+        # Signs of an edge make the trial's Sharpe no less inflated.
+        odds = replace(odds, gain=odds.gain + odds.credit, credit=0)
     median, likely, most = odds.quantile([0.5, 0.9, 0.975]).tolist()
     if math.isinf(most):
         return None

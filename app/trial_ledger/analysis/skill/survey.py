@@ -1,8 +1,10 @@
 """A search as the gauge looks at it: whole if it is short, and through samples if it is long."""
 
+import math
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
@@ -14,6 +16,8 @@ from trial_ledger.analysis.skill.wide_blends import Jumps, greatest_jumps
 SAMPLE = 320  # trials whose correlations are all taken
 _DRAWS = 256
 _SEED = 1_000  # apart from those of the test's own draws
+# Correlations beyond chance, in standard errors: among all pairs, and with the best trial.
+_LINK_ERRORS, _RELATED_ERRORS = 5, 3.5
 
 
 class Survey:
@@ -32,13 +36,34 @@ class Survey:
         samples = {self.course, self.blends}
         return np.concatenate([each.gram[np.tri(each.size, k=-1, dtype=np.bool_)] for each in samples])
 
-    @property
+    @cached_property
     def opening(self) -> tuple[Floats, Singles]:
         """The scores and correlations of the first trials. Unlike the samples, no result chose them."""
         if not self.long:
             return self.scores, self.course.gram
         unit = self.columns.unit(self.trials[:SAMPLE])
         return self.scores[:SAMPLE], unit @ unit.T
+
+    @property
+    def relatives(self) -> NDArray[np.bool_]:
+        """Which of the first trials correlate with the best beyond chance, directly or through others."""
+        error, gram = 1 / math.sqrt(self.columns.rows), self.opening[1]
+        to_best = self.columns.correlations(self.trials[self.scores.argmax()], self.trials[: len(gram)])
+        related = newest = np.abs(to_best) > _RELATED_ERRORS * error
+        while newest.any():
+            newest = (np.abs(gram[newest]) > _LINK_ERRORS * error).any(axis=0) & ~related
+            related = related | newest
+        return np.asarray(related)
+
+    @property
+    def run_up(self) -> tuple[Singles, int]:
+        """The correlations of consecutive trials that end with or soon after the best, and its place."""
+        best = int(self.scores.argmax())
+        if not self.long:
+            return self.course.gram, best
+        start = max(min(best + SAMPLE // 8, len(self.trials)) - SAMPLE, 0)
+        unit = self.columns.unit(self.trials[start : start + SAMPLE])
+        return unit @ unit.T, best - start
 
     @cached_property
     def bars(self) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from trial_ledger.analysis.domains import require
 from trial_ledger.analysis.skill.adaptation import Adaptation, measure_adaptation
 from trial_ledger.analysis.skill.columns import Columns, Indices
 from trial_ledger.analysis.skill.draws import best_scores
-from trial_ledger.analysis.skill.families import family_by_family
+from trial_ledger.analysis.skill.families import Families, family_by_family
 from trial_ledger.analysis.skill.field import Field
 from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS, Obstacle, obstacle_in_returns
 from trial_ledger.analysis.skill.odds import LEVEL, Odds
@@ -66,18 +66,20 @@ def judge_column(
     *,
     unseen: float = 0,
     adaptive: bool = False,
-    family: Indices | None = None,
+    families: Families | None = None,
 ) -> SkillTest:
-    """Judge one column that varies against all those in `order`. `family` numbers each of them."""
-    field = Field(columns, subject, order)
+    """Judge one column that varies against all those in `order`."""
+    kin = None if families is None else order[families.numbers == families.numbers[order == subject]]
+    field = Field(columns, subject, order, kin)
     rivals, series, shape, t = field.rivals, field.series, field.shape, field.t
     unseen += len(order) - len(field.trials)
 
     # Pooled families may be one search, split up, or several that interleave.
-    views = [measure_adaptation(columns, field.trials, subject, field.spread, declared=adaptive)]
-    if family is not None and np.ptp(family := family[columns.varies[order]]):
-        views.append(family_by_family(field, family, declared=adaptive))
-    adaptation = Adaptation.strongest(views).with_unseen(unseen / len(field.trials))
+    pooled = measure_adaptation(columns, field.trials, subject, field.spread, declared=adaptive)
+    views = [pooled.with_unseen(unseen / len(field.trials))]
+    if families and np.ptp(numbers := families.numbers[columns.varies[order]]):
+        views.append(family_by_family(field, replace(families, numbers=numbers), declared=adaptive))
+    adaptation = Adaptation.strongest(views)
     gain, credit = adaptation.net_gain, adaptation.gain - adaptation.net_gain
 
     if columns.stride > 1:

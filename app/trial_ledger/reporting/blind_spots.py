@@ -1,0 +1,86 @@
+"""Families that kept too few returns for a replay to show how they searched.
+
+Each family is weighed alone, so that a well-kept one never covers for another.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from trial_ledger.analysis.domains import Floats
+from trial_ledger.analysis.skill.freedom import freedom
+from trial_ledger.analysis.skill.odds import LEVEL
+from trial_ledger.reporting.contest import Contest
+
+# So many logged trials may stand for a larger number that left no result,
+_TELLING_TRIALS = 10
+# but for no more than this many each.
+_MOST_LOST = 4
+
+Mask = NDArray[np.bool_]
+
+
+class BlindSpots:
+    """Arrays have one item a family. `replayed` says whether the subject was tested on returns."""
+
+    def __init__(self, contest: Contest, subject: int, *, replayed: bool, adaptive: bool) -> None:
+        self._contest, self._own = contest, int(contest.family[subject])
+        self._size = 1 + max(int(contest.family.max()), *contest.declared_elsewhere, 0)
+        self._declared = np.zeros(self._size)
+        self._declared[list(contest.declared_elsewhere)] = list(contest.declared_elsewhere.values())
+        self._declared[self._own] = contest.declared_by_subjects_family
+
+        held, stated = contest.column >= 0, np.array(contest.search, object)
+        scored = ~np.isnan(contest.sharpe) & (contest.eligible | held)
+        self._logged, kept, results = self._count(np.ones_like(held)), self._count(held), self._count(scored)
+        self._adaptive = self._count(stated == "adaptive") > 0
+        self._adaptive[self._own] |= adaptive
+        fixed = (self._count(scored & (stated == "fixed")) == results) & (results > 0) & ~self._adaptive
+        # A lone trial is no search.
+        self._open = ~fixed & (self._logged + self._declared > 1)
+        self._open[self._own] = not fixed[self._own] and contest.trials > 1
+
+        outnumbered = (self._declared > kept) & (self._adaptive | (kept < _TELLING_TRIALS))
+        lost = self._declared + self._count(~scored & ~held)
+        few = self._count(scored & held) < results / 2
+        self._blind = few | outnumbered | (lost > _MOST_LOST * kept) | (not replayed)
+
+    @property
+    def own(self) -> bool:
+        return bool(self._blind[self._own])
+
+    def in_doubt(self, t: Floats) -> Mask:
+        """The blind families whose search may have made the subject. `t` is that of each trial.
+
+        The subject may be a rerun of another family's winner. That matters if the winner did better than
+        a fixed list would, or if it is unknown and the subject had no search of its own.
+        """
+        best = np.full(self._size, -np.inf)
+        np.fmax.at(best, self._contest.family, t)
+        remarkable = (self._logged + self._declared) * special.ndtr(-best) < 10 * LEVEL
+        unknown = np.isinf(best) & (self._declared > self._logged[self._own])
+        sources = remarkable | (unknown & (self._logged[self._own] < _TELLING_TRIALS))
+        sources[self._own] = True
+        return np.asarray(self._blind & self._open & sources)
+
+    def any_adaptive(self, families: Mask) -> bool:
+        return bool(self._adaptive[families].any())
+
+    def freedom(self, in_doubt: Mask) -> float:
+        """k of the families that may have led to the subject, added up. With none in doubt, of all."""
+        contest, counted = self._contest, self._logged > 0
+        if in_doubt.any():
+            counted = in_doubt | self._adaptive | (counted & self._blind & self._open)
+        unlogged = self._declared.copy()
+        unlogged[self._own] += contest.unspent_by_subjects_family
+        members = np.split(np.argsort(contest.family, kind="stable"), self._logged.cumsum().astype(np.intp))
+        total = 0.0
+        for family in np.flatnonzero(counted).tolist():
+            trials = members[family].tolist()
+            k = freedom([contest.params[trial] for trial in trials]) if len(trials) > 1 else len(trials)
+            # If no parameters bound the search, each trial that was not logged is one more way to get lucky.
+            total += k + unlogged[family] * (k == len(trials))
+        return float(total)
+
+    def _count(self, trials: Mask) -> Floats:
+        return np.bincount(self._contest.family, trials, self._size).astype(np.float64)
