@@ -1,276 +1,357 @@
 """Searches that played no part in fitting the verdict. Whoever tunes on one moves it out of this file."""
 
-import itertools
-from collections import defaultdict
+from itertools import combinations, product
 
 import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
-from scipy.stats import norm
 
-from benchmarks.verdict.markets import DRIFT, VOL, Array, market_of_any_length, score_of, smooth_rows
-
-
-def _paid(held: Array, returns: Array, cost: float) -> Array:
-    """Returns of positions, with time on the last axis, less `cost` volatilities for each unit traded."""
-    return held * returns - DRIFT * cost * VOL * np.abs(np.diff(held, prepend=0))
-
-
-def _faded(rows: Array, span: float) -> Array:
-    """Exponential averages that keep the variance of white noise."""
-    return lfilter([np.sqrt(1 - (1 - 1 / span) ** 2)], [1, 1 / span - 1], rows)
-
-
-def one_afternoon(rng: Generator, skill: float) -> Array:
-    """Six trials on weekly data: a rule, each side alone, then three ways to confirm the best so far."""
-    view, *checks = smooth_rows(rng, 416, 4, 0.8)
-    rule = np.sign(view) * market_of_any_length(rng, np.sign(view), skill)
-    columns = [rule, rule * (view > 0), rule * (view < 0)]
-    for check in checks:
-        columns.append(max(columns, key=score_of) * np.where(check * view > 0, 1, 0.3))
-    return np.array(columns).T
+from benchmarks.verdict.markets import (
+    DAYS,
+    DRIFT,
+    VOL,
+    YEAR,
+    Array,
+    faded,
+    market_of_any_length,
+    paid,
+    score_of,
+    sharpe,
+    smooth_rows,
+)
 
 
-def until_it_passes(rng: Generator, skill: float) -> Array:
-    """Drop an idea after three failed edits; stop at a t statistic of three, and run five checks on it."""
-    theme = smooth_rows(rng, 1500, 1, 0.9)[0]
-    returns, edits = market_of_any_length(rng, np.tanh(theme), skill), iter(smooth_rows(rng, 1500, 75, 0.9))
-    columns, failures, view, best = [], 3, theme, 0.0
-    while len(columns) < 70 and best < 3:
-        offer = 0.8 * theme + 0.6 * next(edits) if failures == 3 else 0.9 * view + 0.44 * next(edits)
-        columns.append(np.tanh(offer) * returns)
-        failures += 1
-        if failures > 3 or score_of(columns[-1]) > best:
-            view, best, failures = offer, score_of(columns[-1]), 0
-    return np.array(columns + [np.tanh(view + 0.3 * next(edits)) * returns for _ in range(5)]).T
+class _Log:
+    """Trials in run order. Calling it logs one and returns its t statistic."""
+
+    def __init__(self) -> None:
+        self.rows: list[Array] = []
+        self.scores: list[float] = []
+
+    def __call__(self, returns: Array) -> float:
+        self.rows.append(returns)
+        self.scores.append(score_of(returns))
+        return self.scores[-1]
+
+    def best(self, count: int) -> Array:
+        return np.argsort(self.scores)[::-1][:count]
+
+    def matrix(self) -> Array:
+        return np.array(self.rows).T
 
 
-def loss_autopsy(rng: Generator, skill: float) -> Array:
-    """Veto whatever stood out in the worst month, and keep the veto if profit over the ulcer index rises."""
+def _edge(skill: float, periods: int) -> float:
+    """The Sharpe a period that gives the t statistic of five years of `skill`."""
+    return float(skill * np.sqrt(DAYS / YEAR / periods))
 
-    def comfort(column: Array) -> float:
-        equity = column.real.cumsum()
-        return equity[-1] / np.linalg.norm(np.maximum.accumulate(equity) - equity)
 
-    gauges = smooth_rows(rng, 1008, 10, 0.93)
-    vetoes, columns = np.vstack([gauges, -gauges]), [best := market_of_any_length(rng, np.ones(1008), skill)]
+def _lagged(rows: Array) -> Array:
+    """What was known a period earlier, with time on the last axis."""
+    return np.concatenate([np.zeros_like(rows[..., :1]), rows[..., :-1]], axis=-1)
+
+
+# Adaptive searches.
+
+
+def widen_the_grid(rng: Generator, skill: float) -> Array:
+    """Start with a 3x3x3 grid, and add a slab beyond whichever face has the best mean, six times."""
+    news, gauge = rng.standard_normal((2, 1500)), smooth_rows(rng, 1500, 1, 0.95)[0]
+    first, second = (np.array([faded(row, 1.5 * 1.6**step) for step in range(11)]) for row in news)
+
+    def held(one: int, two: int, floor: int) -> Array:
+        return np.sign(first[one] + second[two]) * (gauge > 0.3 * floor - 2.2)
+
+    returns = market_of_any_length(rng, held(3, 7, 4), skill)
+    log, seen, low, high = _Log(), {}, [4, 4, 4], [6, 6, 6]
     for _ in range(7):
-        start = np.convolve(best.real, np.ones(21), "valid").argmin()
-        blamed = vetoes[:, start : start + 21].mean(1).argmax()
-        columns += [best * (vetoes[blamed] < level) for level in (0.8, 1.3, 1.8)]
-        best, vetoes = max(best, *columns[-3:], key=comfort), np.delete(vetoes, blamed, axis=0)
-    return np.array(columns).T
+        for cell in product(*(range(start, end + 1) for start, end in zip(low, high, strict=True))):
+            if cell not in seen:
+                seen[cell] = log(held(*cell) * returns)
+        cells, scores = np.array(list(seen)), np.array(list(seen.values()))
+        faces = [
+            (scores[cells[:, axis] == side[axis]].mean(), axis, step)
+            for axis in range(3)
+            for side, step in ((low, -1), (high, 1))
+            if 0 < side[axis] < 10
+        ]
+        _, axis, step = max(faces)
+        (low if step < 0 else high)[axis] += step
+    return log.matrix()
 
 
-def box_peeling(rng: Generator, skill: float) -> Array:
-    """PRIM: shave a tenth off each face of a box of conditions, and keep the best profit a trade."""
-    features = smooth_rows(rng, 2000, 5, 0.6)
-    returns = market_of_any_length(rng, 1.0 * (features[:2] > -0.6).all(0), skill)
-    faces, inside, columns = np.vstack([features, -features]), np.ones(2000, bool), [returns]
-    for _ in range(10):
-        boxes = inside & (faces > np.quantile(faces[:, inside], 0.1, axis=1, keepdims=True))
-        columns += list(boxes * returns)
-        inside = boxes[np.argmax(boxes @ returns.real / boxes.sum(1))]
-    return np.array(columns).T
+def apriori_entries(rng: Generator, skill: float) -> Array:
+    """Buy on each of 28 conditions, on pairs of the best nine, then on unions of overlapping good pairs."""
+    flags = smooth_rows(rng, 2000, 28, 0.6) > -0.1
+    returns = market_of_any_length(rng, (flags[7] & flags[19]) - 0.2, 1.35 * skill)
+    log = _Log()
+    for flag in flags:
+        log(flag * returns)
+    level = list(combinations(sorted(log.best(9)), 2))
+    for size in (3, 4, 5):
+        scores = [log(flags[list(rule)].all(0) * returns) for rule in level]
+        kept = [set(level[index]) for index in np.argsort(scores)[::-1][:7]]
+        level = sorted({tuple(sorted(a | b)) for a, b in combinations(kept, 2) if len(a | b) == size})
+    return log.matrix()
 
 
-def alpha_factory(rng: Generator, skill: float) -> Array:
-    """Mine alphas in batches; admit good ones unlike the pool, favour their fields, and test the book."""
-    fields = np.array([market_of_any_length(rng, np.ones(600), 0.8 * skill * (i < 2)) for i in range(18)])
-    appeal, pool, columns = np.ones(18), [], []
-    for _ in range(16):
-        used = (np.log(appeal) + rng.gumbel(size=(40, 18))).argsort(1)[:, -2:]
-        weights = rng.choice([-1, 1], (40, 2, 1)) * rng.uniform(0.3, 1, (40, 2, 1))
-        batch = (weights * fields[used]).sum(1) + VOL * (0.4 * rng.standard_normal((40, 600)) - 0.004 * DRIFT)
-        for i in np.argsort([-score_of(alpha) for alpha in batch])[:2]:
-            if not pool or np.corrcoef([batch[i].real, *np.real(pool)])[0, 1:].max() < 0.5:
-                pool.append(batch[i])
-                appeal[used[i]] += 1
-        columns += [*batch, np.mean(pool, axis=0)]
-    return np.array(columns).T
+def policy_gradient_designer(rng: Generator, skill: float) -> Array:
+    """REINFORCE picks an input and a sign for each of four slots, in 40 batches of 12, after costs."""
+    inputs = smooth_rows(rng, 756, 12, 0.93)
+    returns = market_of_any_length(rng, np.tanh(inputs[[2, 5, 9]].sum(0) / 2), 1.3 * skill)
+    tokens, logits, batches = np.vstack([inputs, -inputs]), np.zeros((4, 24)), []
+    for _ in range(40):
+        picks = (logits + rng.gumbel(size=(12, 4, 24))).argmax(2)
+        batches.append(paid(np.tanh([0.7, 0.55, 0.45, 0.35] @ tokens[picks]), returns, 0.02))
+        reward = sharpe(batches[-1].T)
+        advantage = (reward - reward.mean()) / (reward.std() + 1e-9)
+        np.add.at(logits, (np.arange(4), picks), 0.12 * advantage[:, None])
+    return np.vstack(batches).T
 
 
-def tree_search(rng: Generator, skill: float) -> Array:
-    """Monte Carlo tree search over a trigger, a second opinion, a filter and a sizing rule, seven of each."""
-    triggers, opinions, gates, sizes = smooth_rows(rng, 756, 28, 0.9).reshape(4, 7, 756)
-    sides, gates, sizes = np.sign(triggers[:, None] + 0.7 * opinions), gates < 0.8, np.exp(0.3 * sizes)
-    traded = sides * market_of_any_length(rng, sides[0, 0], skill)
-    nodes: dict[tuple[int, ...], list[float]] = defaultdict(lambda: [0.0, 0.0])
-    columns = []
-    for draws in rng.standard_normal((1100, 4, 7)).tolist():
-        path: tuple[int, ...] = ()
-        for draw in draws:
-            seen = [nodes[(*path, move)] for move in range(7)]
-            hopes = [(s + 1) / (n + 1) + 2 * z / (n + 1) ** 0.5 for (s, n), z in zip(seen, draw, strict=True)]
-            path += (hopes.index(max(hopes)),)
-        columns.append(traded[path[:2]] * (gates[path[2]] * sizes[path[3]]))
-        score = score_of(columns[-1])
-        for node in (nodes[path[:depth]] for depth in range(1, 5)):
-            node[:] = node[0] + score, node[1] + 1
-    return np.array(columns).T
+def hedge_with_the_rest(rng: Generator, skill: float) -> Array:
+    """Try 22 strategies on three factors, then hedge the leader with its six closest peers, four times."""
+    exposure = 0.5 * rng.standard_normal((22, 3))
+    ideas = exposure @ rng.standard_normal((3, 900)) + 0.8 * rng.standard_normal((22, 900)) + 0j
+    ideas[rng.integers(22)] += DRIFT * 1.2 * _edge(skill, 900)
+    ideas, log = ideas * VOL, _Log()
+    for idea in ideas:
+        log(idea)
+    centred = ideas.real - ideas.real.mean(1, keepdims=True)
+    norms, leader = np.linalg.norm(centred, axis=1), log.best(1)[0]
+    book, unused = ideas[leader], np.arange(22) != leader
+    for _ in range(4):
+        overlap = centred @ book.real / norms
+        peers = np.argsort(-np.abs(overlap) * unused)[:6]
+        scores = [log(book - overlap[peer] / norms[peer] * ideas[peer]) for peer in peers]
+        pick = int(np.argmax(scores))
+        book, unused[peers[pick]] = log.rows[pick - 6], False
+    return log.matrix()
 
 
-def seasonal_window(rng: Generator, skill: float) -> Array:
-    """On 20 years, try each three days of the month, then move the best window's edges while that helps."""
-    day = np.arange(5040) % 21
-    returns = market_of_any_length(rng, 1.0 * ((day - rng.integers(21)) % 21 < 5), skill)
-    tried, offers = {}, [(start, 3) for start in range(0, 21, 3)]
-    while offers:
-        tried |= {(at, days): _paid(1.0 * ((day - at) % 21 < days), returns, 0.01) for at, days in offers}
-        at, days = max(tried, key=lambda window: score_of(tried[window]))
-        near = [((at - step) % 21, days + step) for step in (1, -1, 2)] + [(at, days + s) for s in (1, -1, 2)]
-        offers = [window for window in near if window not in tried and 0 < window[1] < 21]
-    return np.array(list(tried.values())).T
+def regime_switchboard(rng: Generator, skill: float) -> Array:
+    """Try eight styles; for each of 12 gauges, hold the style that did best in each of its states."""
+    gauges = smooth_rows(rng, 1040, 12, 0.96)
+    styles = rng.standard_normal((8, 1040)) + 0j
+    styles[[2, 5]] += DRIFT * 1.5 * _edge(skill, 1040) * np.array([gauges[4] > 0, gauges[4] <= 0])
+    styles, log = styles * VOL, _Log()
+    for style in styles:
+        log(style)
+
+    def switch(state: Array) -> float:
+        champion = (styles.real @ np.eye(4)[state]).argmax(0)
+        return log(styles[champion[state], np.arange(1040)])
+
+    states = (gauges > 0).astype(int)
+    ranked = np.argsort([switch(state) for state in states])[::-1]
+    for gauge in ranked[:4]:
+        switch(np.digitize(gauges[gauge], (-0.43, 0.43)))
+    for one, two in combinations(ranked[:4], 2):
+        switch(2 * states[one] + states[two])
+    return log.matrix()
 
 
-def market_by_market(rng: Generator, skill: float) -> Array:
-    """In a book of nine futures, give each market in turn its own speed, or drop it, after costs."""
-    news = rng.standard_normal((9, 1750))
-    held = np.array([np.tanh(_faded(news, span)) for span in (20, 5, 10, 50, 120)] + [0 * news])
-    legs = _paid(held, np.array([market_of_any_length(rng, each, 0.35 * skill) for each in held[0]]), 0.02)
-    columns = [book := legs[0].sum(0)]
-    for leg in rng.permutation(9):
-        columns += list(book - legs[0, leg] + legs[1:, leg])
-        book = max(book, *columns[-5:], key=score_of)
-    return np.array(columns).T / 9
+def equity_curve_overlays(rng: Generator, skill: float) -> Array:
+    """Try 15 fat-tailed systems, then size the best two by their own past equity, drawdown and risk."""
+    risk = np.exp(0.35 * smooth_rows(rng, 2500, 1, 0.98))
+    systems = risk * rng.standard_t(6, (15, 2500)) / np.sqrt(1.9) + 0j
+    systems[rng.integers(15)] += DRIFT * 1.05 * _edge(skill, 2500)
+    log = _Log()
+    for system in systems * VOL:
+        log(system)
+    for system in systems[log.best(2)] * VOL:
+        past = _lagged(system.real) / VOL
+        drawdown = np.maximum.accumulate(past.cumsum()) - past.cumsum()
+        risks = [1 + faded(past**2 - 1, span) / np.sqrt(2 * span - 1) for span in (10, 30, 90)]
+        for sizes in (
+            [faded(past, span) > 0 for span in (10, 25, 60, 150)],
+            [np.where(drawdown > limit, 0.3, 1) for limit in (5, 10, 20, 30)],
+            [1 / np.sqrt(np.maximum(each, 0.2)) for each in risks],
+        ):
+            tried = [size * system for size in sizes]
+            scores = [log(each) for each in tried]
+            system = tried[np.argmax(scores)] if max(scores) > score_of(system) else system
+    return log.matrix()
 
 
-def pareto_front(rng: Generator, skill: float) -> Array:
-    """Breed from the trials that few others beat on both net profit and turnover."""
-    features = np.vstack([smooth_rows(rng, 630, 2, phi) for phi in (0.95, 0.98, 0.8, 0.4)])
-    returns = market_of_any_length(rng, np.tanh(features[0] - features[2]), skill)
-    genes, goals, rounds = rng.standard_normal((20, 8)), np.empty((0, 2)), []
-    for _ in range(10):
-        held = np.tanh(2 * genes[-20:] @ features / np.linalg.norm(genes[-20:], axis=1, keepdims=True))
-        rounds.append(_paid(held, returns, 0.02))
-        goals = np.vstack([goals, np.c_[rounds[-1].real.sum(1), -np.abs(np.diff(held)).sum(1)]])
-        beaten = ((goals[:, 0, None] > goals[:, 0]) & (goals[:, 1, None] > goals[:, 1])).sum(0)
-        one, other = genes[rng.choice(np.argsort(beaten + rng.random(len(beaten)))[:10], (2, 20))]
-        genes = np.vstack([genes, one + rng.uniform(0, 1, (20, 8)) * (other - one)])
-        genes[-20:] += 0.4 * rng.standard_normal((20, 8))
-    return np.vstack(rounds).T
+def coding_agent_loop(rng: Generator, skill: float) -> Array:
+    """An agent edits a script 110 times, repeats the kinds of edit that worked, and reverts the failures."""
+    inputs = smooth_rows(rng, 1100, 16, 0.88)
+    returns = market_of_any_length(rng, np.tanh(inputs[3] - inputs[11]), 2 * skill)
+    log, credit = _Log(), np.ones(5)
+    script, gate, span = np.eye(16)[0], np.ones(1100), 1.0
+    record = log(paid(np.tanh(inputs[0]), returns, 0.015))
+    for _ in range(110):
+        weights, mask, memory = script.copy(), gate, span
+        kind, term, used = rng.choice(5, p=credit / credit.sum()), rng.integers(16), np.flatnonzero(script)
+        if kind == 0:
+            weights[term] += rng.choice((-0.7, 0.7))
+        elif kind == 1:
+            weights[rng.choice(used)] *= rng.choice((-1, 0.25, 0.5, 2))
+        elif kind == 2:
+            mask = gate * np.where(rng.choice((-1, 1)) * inputs[term] > 1.2, 0.3, 1)
+        elif kind == 3:
+            memory = rng.choice((1, 2, 3, 5, 10))
+        else:
+            weights[rng.choice(used)], weights[term] = 0, rng.choice((-1, 1))
+        weights = weights if weights.any() else script
+        score = log(paid(np.tanh(faded(weights @ inputs, memory)) * mask, returns, 0.015))
+        credit[kind] = 0.9 * credit[kind] + 0.05
+        if score > record + 0.02:
+            script, gate, span, record = weights, mask, memory, score
+            credit[kind] += 1
+    return log.matrix()
 
 
-def worst_third(rng: Generator, skill: float) -> Array:
-    """Best-first search of a lattice of settings, ranked by the worst of three subperiods."""
-    news = rng.standard_normal((2, 1200))
-    trend, carry = np.array([_faded(news, span) for span in np.geomspace(2, 150, 9)]).swapaxes(0, 1)
-    returns = market_of_any_length(rng, np.sign(trend[4] + carry[5]), skill)
-    steps, waiting, tried = np.vstack([np.eye(4, dtype=int), -np.eye(4, dtype=int)]), {}, {}
-    offers = rng.integers(9, size=(6, 4))
-    while len(tried) < 110:
-        for point in (each for each in map(tuple, offers.tolist()) if each not in tried):
-            view = np.cos(point[2] / 5) * trend[point[0]] + np.sin(point[2] / 5) * carry[point[1]]
-            tried[point] = np.sign(view) * (np.abs(view) > point[3] / 8) * returns
-            waiting[point] = min(map(score_of, tried[point].reshape(3, -1)))
-        del waiting[centre := max(waiting, key=waiting.__getitem__)]
-        offers = np.clip(centre + steps, 0, 8)
-    return np.array(list(tried.values())).T
+def floating_composite(rng: Generator, skill: float) -> Array:
+    """On 180 months of 30 stocks, add the best of 14 traits to a score, then try dropping each older one."""
+    traits = smooth_rows(rng, 180, 14 * 30, 0.8).reshape(14, 30, 180)
+    ideal = traits[[1, 6, 10]].sum(0)
+    stocks = market_of_any_length(rng, ideal.ravel(), 1.55 * skill).reshape(30, 180)
+    log, seen = _Log(), {}
+
+    def run(chosen: frozenset[int]) -> float:
+        if chosen not in seen:
+            score = traits[sorted(chosen)].sum(0)
+            side = np.sign(score - score.mean(0))
+            seen[chosen] = log(((side - side.mean(0)) * stocks).mean(0))
+        return seen[chosen]
+
+    chosen: frozenset[int] = frozenset()
+    for _ in range(6):
+        chosen = max((chosen | {new} for new in range(14) if new not in chosen), key=run)
+        if len(chosen) > 2:
+            chosen = max((chosen, *(chosen - {old} for old in chosen)), key=run)
+    return log.matrix()
 
 
-def walk_forward_model(rng: Generator, skill: float) -> Array:
-    """Toggle the inputs of a ridge model refitted on past years, and keep what lifts the hit rate."""
-    features = smooth_rows(rng, 2000, 12, 0.7)
-    returns = market_of_any_length(rng, features[:2].sum(0), 1.35 * skill).reshape(8, 250)
-    years = features.reshape(12, 8, 250).swapaxes(0, 1)
-    grams, gains = (years @ years.mT).cumsum(0)[1:-1], (years @ returns.real[..., None]).cumsum(0)[1:-1]
-    used, best, columns = rng.permutation(12) < 7, 0.0, []
-    for toggle in (-1, *rng.permutation(12), *rng.permutation(12), *rng.permutation(12)):
-        if (offer := used ^ (np.arange(12) == toggle)).any():
-            ridge = grams[:, offer][:, :, offer] + 10 ** rng.uniform(1, 4) * np.eye(offer.sum())
-            view = (np.linalg.solve(ridge, gains[:, offer]).mT @ years[2:, offer])[:, 0]
-            columns.append((np.sign(view) * returns[2:]).ravel())
-            if (hits := np.mean(columns[-1].real > 0)) > best:
-                used, best = offer, hits
-    return np.array(columns).T
+def grey_wolves(rng: Generator, skill: float) -> Array:
+    """Ten wolves close in on the three best trials so far, tuning seven indicators' levels on 500 days."""
+    indicators = smooth_rows(rng, 500, 7, 0.75)
+
+    def held(levels: Array) -> Array:
+        return np.sign(indicators - levels[..., None]).mean(-2)
+
+    returns = market_of_any_length(rng, held(np.array([0.6, -0.6, 0, 0.9, -0.9, 0.3, -0.3])), 1.25 * skill)
+    log, points, pack = _Log(), [], rng.uniform(-2, 2, (10, 7))
+    for reach in np.linspace(2, 0.1, 16):
+        for wolf, position in zip(pack, held(pack), strict=True):
+            points.append(wolf)
+            log(position * returns)
+        leaders = np.array(points)[log.best(3), None]
+        stride, pull = rng.uniform(-reach, reach, (3, 10, 7)), rng.uniform(0, 2, (3, 10, 7))
+        pack = np.clip((leaders - stride * np.abs(pull * leaders - pack)).mean(0), -2, 2)
+    return log.matrix()
 
 
-def ruin_and_rebuild(rng: Generator, skill: float) -> Array:
-    """On 144 fat-tailed months, fire two of five funds and refill from shortlists, on gain over tail loss."""
-
-    def merit(column: Array) -> float:
-        return column.real.mean() / (column.real.mean() - np.sort(column.real)[:14].mean())
-
-    funds = (rng.standard_t(4, (28, 144)) + 0.5 * rng.standard_t(4, 144)) * 2 * VOL + 0j
-    funds[:6] += DRIFT * skill * 0.45 * VOL
-    columns = [best := funds[team := rng.permutation(28)[:5]].mean(0)]
-    for _ in range(20):
-        kept = rng.permutation(team)[:3]
-        for _ in range(2):
-            shortlist = rng.choice(np.setdiff1d(np.arange(28), kept), 7, replace=False)
-            columns += list((funds[kept].sum(0) + funds[shortlist]) / (len(kept) + 1))
-            kept = np.append(kept, shortlist[np.argmax([merit(column) for column in columns[-7:]])])
-        if merit(rebuilt := funds[kept].mean(0)) > merit(best):
-            team, best = kept, rebuilt
-    return np.array(columns).T
-
-
-def breakout_grid(rng: Generator, skill: float) -> Array:
-    """14 look-backs, six entry levels, six holding periods and three choices of side, after costs."""
-    news, day = rng.standard_normal(800), np.arange(800)
-    moves = np.array([_faded(news, span) for span in np.geomspace(2, 25, 14)])[:, None]
-    fired = np.abs(moves) > np.linspace(0.1, 1, 6)[:, None]
-    last = np.maximum.accumulate(fired * day, axis=2)
-    side, holds = np.take_along_axis(np.sign(moves) * fired, last, 2), np.array([1, 2, 4, 8, 15, 30])
-    held = (side[:, :, None] * ((day - last)[:, :, None] < holds[:, None])).reshape(-1, 800)
-    returns = market_of_any_length(rng, held[7 * 36 + 15], skill)
-    legs = _paid(np.array([held.clip(0, 1), held.clip(-1, 0)]), returns, 0.015)
-    return np.vstack([legs.sum(0), *legs]).T
+def cluster_champions(rng: Generator, skill: float) -> Array:
+    """Four times: try 20 variants, keep the best of each correlated group, and log their risk-parity mix."""
+    themes = rng.standard_normal((12, 650)) + 0j
+    themes[rng.choice(12, 3, replace=False)] += DRIFT * 0.72 * _edge(skill, 650)
+    log, odds, variants, sources = _Log(), np.ones(12), [], []
+    for _ in range(4):
+        for theme in rng.choice(12, 20, p=odds / odds.sum()):
+            sources.append(theme)
+            variants.append((themes[theme] + 0.5 * rng.standard_normal(650)) * VOL * rng.uniform(0.5, 2))
+            log(variants[-1])
+        pool, champions = np.array(variants), []
+        alike, scores = np.corrcoef(pool.real) > 0.5, sharpe(pool.T)
+        for index in np.argsort(-scores):
+            if not champions or (scores[index] > 0.02 and not alike[index, champions].any()):
+                champions.append(index)
+                odds[sources[index]] += 1
+        weights = 1 / pool[champions].real.std(1)
+        log(weights @ pool[champions] / weights.sum())
+    return log.matrix()
 
 
-def factor_sorts(rng: Generator, skill: float) -> Array:
-    """On 240 months of 40 stocks, sort on 15 traits at four lags, four cut-offs and two weightings."""
-    traits = smooth_rows(rng, 246, 600, 0.85).reshape(15, 40, 246)
-    ranks, caps = traits.argsort(1).argsort(1) - 19.5, rng.lognormal(0, 0.8, 40)
-    stocks = market_of_any_length(rng, ranks[rng.integers(15), :, 6:].ravel(), 1.2 * skill).reshape(40, 240)
-    sorts, columns = [np.sign(ranks) * (np.abs(ranks) > cut) for cut in (0, 7, 12, 16)], []
-    for lag, held, size in itertools.product((0, 1, 3, 6), sorts, (np.ones(40), caps)):
-        weighted, lagged = size[:, None] * stocks, held[:, :, 6 - lag : 246 - lag]
-        columns.append(np.einsum("fst,st->tf", lagged, weighted) / np.linalg.norm(size))
-    return np.stack(columns, axis=2).reshape(240, -1)
+def bisect_the_universe(rng: Generator, skill: float) -> Array:
+    """Ten trials on 260 weeks: 16 coins, then each half of the better half, then the best two sets mixed."""
+    coins = 0.9 * rng.standard_t(5, (16, 260)) / np.sqrt(5 / 3) + 0.3 * rng.standard_normal(260) + 0j
+    coins[4 * rng.integers(4) + np.arange(4)] += DRIFT * 0.65 * _edge(skill, 260)
+    log, kept = _Log(), coins * VOL
+    log(kept.mean(0))
+    while len(kept) > 1:
+        kept = max(np.split(kept, 2), key=lambda half: log(half.mean(0)))
+    log(sum(log.rows[index] for index in log.best(2)) / 2)
+    return log.matrix()
 
 
-def event_windows(rng: Generator, skill: float) -> Array:
-    """Trade surprises in two kinds of announcement, with three delays and four holding periods."""
-    surprises = rng.choice([-1, 0, 1], (2, 3000), p=(0.015, 0.97, 0.015))
-    windows = [np.r_[np.zeros(wait), np.ones(hold)] for wait in (1, 2, 4) for hold in (1, 3, 5, 10)]
-    held = np.array([np.convolve(kind, window)[:3000] for kind in surprises for window in windows])
-    jumpy = 1 + (np.abs(held[0]) + np.abs(held[12])) / 2
-    return _paid(held, jumpy * market_of_any_length(rng, held[2], skill), 0.02).T
+# Fixed lists.
 
 
-def option_writing(rng: Generator, skill: float) -> Array:
-    """Sell weekly puts, calls or both at four strikes for ten years, always or only when fear is high."""
-    move, fear = rng.standard_normal(520), smooth_rows(rng, 520, 1, 0.9)[0]
-    strikes = np.array([0, 0.4, 0.8, 1.2])[:, None]
-    fair = norm.pdf(strikes) - strikes * norm.sf(strikes)
-    premium = fair + DRIFT * (0.03 * skill * norm.pdf(strikes) / norm.pdf(0) - 0.002)
-    puts, calls = (premium - np.maximum(side * move - strikes, 0) for side in (-1, 1))
-    books = np.vstack([puts, calls, puts + calls]) * np.exp(0.25 * fear) * VOL
-    return np.vstack([books, books * (fear > 0)]).T
+def lead_lag_scan(rng: Generator, skill: float) -> Array:
+    """On 480 days, trade each of ten followers on the sign of each of 20 leaders, at four horizons."""
+    moves = _lagged(0.85 * rng.standard_normal((20, 480)) + 0.5 * rng.standard_normal(480))
+    held = np.sign(np.stack([faded(moves, span) for span in (1, 2, 5, 12)], axis=1)).reshape(80, 480)
+    followers = VOL * rng.standard_normal((10, 480)) + 0j
+    followers[rng.integers(10)] = market_of_any_length(rng, held[rng.integers(80)], 1.45 * skill)
+    followers = 0.9 * followers + 0.43 * VOL * rng.standard_normal(480)
+    return (followers[:, None] * held).reshape(800, 480).T
 
 
-def rebalance_days(rng: Generator, skill: float) -> Array:
-    """One timing signal on 380 days, refreshed on each possible day of a week, a fortnight and a month."""
-    view, day = np.tanh(smooth_rows(rng, 401, 1, 0.9)[0]), np.arange(21, 401)
-    held = np.array([view[day - (day - first) % every] for every in (5, 10, 21) for first in range(every)])
-    return _paid(held, market_of_any_length(rng, view[day], skill), 0.03).T
+def spread_reversion_bands(rng: Generator, skill: float) -> Array:
+    """Fade six spreads at four look-backs and three entry bands, hold until they cross back, after costs."""
+    pull, shocks, rows = np.zeros(6), rng.standard_normal((6, 1000)), []
+    pull[rng.integers(6)] = 4.2 * _edge(skill, 1000) ** 2
+    for speed, shock in zip(pull, shocks, strict=True):
+        expected = -speed * _lagged(lfilter([1], [1, speed - 1], shock))
+        returns = (shock + DRIFT * expected) * VOL
+        stretch = np.array([faded(_lagged(returns.real), span) for span in (10, 20, 40, 80)]) / VOL
+        crossed = np.diff(np.sign(stretch), prepend=0) != 0
+        last_cross = np.maximum.accumulate(crossed * np.arange(1000), axis=1)
+        for band in (0.5, 0.9, 1.3):
+            last_entry = np.maximum.accumulate((np.abs(stretch) > band) * np.arange(1000), axis=1)
+            rows.append(paid(-np.sign(stretch) * (last_entry >= last_cross), returns, 0.03))
+    return np.vstack(rows).T
+
+
+def model_bake_off(rng: Generator, skill: float) -> Array:
+    """Five usual models on 150 weeks of the same four inputs: linear, stumps, tree, network and product."""
+    inputs = smooth_rows(rng, 150, 4, 0.6)
+    tree = np.where(inputs[0] > 0, np.sign(inputs[1] + 0.7), np.sign(inputs[2] - 0.7))
+    network = np.tanh((0.5 + 0.7 * rng.standard_normal((6, 4))) @ inputs).mean(0)
+    held = np.array([inputs.mean(0), np.sign(inputs).mean(0), tree, network, np.tanh(inputs[0] * inputs[3])])
+    return (held * market_of_any_length(rng, tree, 0.9 * skill)).T
+
+
+def specification_curve(rng: Generator, skill: float) -> Array:
+    """One anomaly on 420 months of eight sectors, under all 128 combinations of seven two-way choices."""
+    trait, size = smooth_rows(rng, 420, 16, 0.85).reshape(2, 8, 420)
+    proxy, risk = 0.7 * trait + 0.7 * smooth_rows(rng, 420, 8, 0.85), np.exp(0.4 * size.mean(0) * 8**0.5)
+    sectors = risk * market_of_any_length(rng, trait.ravel(), skill).reshape(8, 420)
+    rows = []
+    for measure, late, signed, neutral, weighted in product((trait, proxy), *[(False, True)] * 4):
+        held = _lagged(measure) if late else measure
+        held = (np.sign(held) if signed else held) * (np.exp(0.6 * size) if weighted else 1)
+        earned = (held - neutral * held.mean(0)) * sectors
+        for book in (earned.mean(0), earned[2:].mean(0)):
+            rows += [book, book / risk]
+    return np.array(rows).T
+
+
+def session_clock(rng: Generator, skill: float) -> Array:
+    """On 1,800 days, hold long or short between every two of nine times of day, paying for both trades."""
+    risk = np.array([1.8, 1.3, 0.9, 0.7, 0.6, 0.7, 0.9, 1.3])[:, None] / 3
+    slots = rng.standard_t(5, (8, 1800)) / np.sqrt(5 / 3) * np.exp(0.3 * smooth_rows(rng, 1800, 1, 0.97)) + 0j
+    slots[rng.integers(7) + np.arange(2)] += DRIFT * rng.choice((-1, 1)) * 0.9 * _edge(skill, 1800)
+    price, cost = np.vstack([np.zeros(1800), (slots * risk).cumsum(0)]), DRIFT * 0.005
+    windows = combinations(price, 2)
+    return VOL * np.array([side * (end - start) - cost for start, end in windows for side in (1, -1)]).T
 
 
 ADAPTIVE = (
-    one_afternoon,
-    until_it_passes,
-    loss_autopsy,
-    box_peeling,
-    alpha_factory,
-    tree_search,
-    seasonal_window,
-    market_by_market,
-    pareto_front,
-    worst_third,
-    walk_forward_model,
-    ruin_and_rebuild,
+    widen_the_grid,
+    apriori_entries,
+    policy_gradient_designer,
+    hedge_with_the_rest,
+    regime_switchboard,
+    equity_curve_overlays,
+    coding_agent_loop,
+    floating_composite,
+    grey_wolves,
+    cluster_champions,
+    bisect_the_universe,
 )
-FIXED = (breakout_grid, factor_sorts, event_windows, option_writing, rebalance_days)
+FIXED = (lead_lag_scan, spread_reversion_bands, model_bake_off, specification_curve, session_clock)
 SEARCHES = {each.__name__: each for each in (*ADAPTIVE, *FIXED)}
-SLOW = {"alpha_factory", "tree_search", "breakout_grid", "factor_sorts"}
+SLOW: set[str] = set()

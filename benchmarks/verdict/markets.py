@@ -5,6 +5,7 @@ Returns are complex: the real part is what a researcher sees, and the imaginary 
 So the truth follows a trial through whatever a search does to it.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -136,7 +137,8 @@ def market_of_any_length(rng: Generator, position: Array, skill: float) -> Array
 
 def score_of(returns: Array) -> float:
     """Ranks trials as their Sharpe does, and faster."""
-    return float(returns.real.sum() / np.sqrt(returns.real @ returns.real + 1e-300))
+    seen = returns.real.copy()
+    return float(seen.sum()) / math.sqrt(seen @ seen + 1e-300)
 
 
 def long_only(count: int) -> Landscape:
@@ -169,3 +171,13 @@ def sizing(count: int) -> Landscape:
         return Space(count, lambda knobs: (1 + np.tanh(features @ (4 * knobs - 2))) * returns)
 
     return build
+
+
+def paid(held: Array, returns: Array, cost: float) -> Array:
+    """Returns of positions, with time on the last axis, less `cost` volatilities for each unit traded."""
+    return held * returns - DRIFT * cost * VOL * np.abs(np.diff(held, prepend=0))
+
+
+def faded(rows: Array, span: float) -> Array:
+    """Exponential averages that keep the variance of white noise."""
+    return lfilter([np.sqrt(1 - (1 - 1 / span) ** 2)], [1, 1 / span - 1], rows)

@@ -1,6 +1,7 @@
 """Ways in which programs and people walk the unit cube. Each calls `run` once a trial."""
 
 import itertools
+from array import array
 from collections.abc import Callable
 
 import numpy as np
@@ -22,7 +23,7 @@ class Run:
     def __init__(self, space: Space, budget: int) -> None:
         self.space, self.knobs, self.budget = space, space.knobs, budget
         self.points: list[Array] = []
-        self.scores: list[float] = []
+        self.scores = array("d")  # NumPy reads it without converting each item
         self.columns: list[Array] = []
 
     def __call__(self, point: Array) -> float:

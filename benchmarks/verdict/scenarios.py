@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.verdict import fixed, habits, held_out, heuristics, ledgers, routines, traps, workflows
+from benchmarks.verdict import desks, fixed, habits, held_out, heuristics, ledgers, routines, traps, workflows
 from benchmarks.verdict import optimisers as using
 from benchmarks.verdict.ledgers import Ledger, logged
 from benchmarks.verdict.markets import basket, blend, rules, switches, votes
@@ -46,6 +46,7 @@ AWKWARD = _named(
     fixed.few_trials,
     fixed.fine_sweep,
     fixed.ideas_and_a_sweep,
+    *desks.FIXED,
     random_search=search(using.scatter, votes(6), 100),
     **workflows.FIXED,
     **routines.FIXED,
@@ -73,6 +74,7 @@ FITTED = _named(
     heuristics.regime_sizing,
     heuristics.bandit,
     heuristics.long_and_short,
+    *desks.ADAPTIVE,
     five_parents=search(using.parents, votes(10), 160),
     genetic=search(using.genetic, switches(30), 144),
     tournament=search(using.tournament, votes(10), 150),
@@ -163,6 +165,10 @@ TRAPS = _named(
     "best_of_a_climb": traps.best_kept(habits.stacked_filters, 3),
     "many_studies": ledgers.interleaved(*[search(using.evolve, votes(6), 40)] * 10),
     "split_search": traps.split(habits.greedy_signals, 3),
+    "thinned_greedy": traps.thinned(habits.greedy_signals, 4),
+    "thinned_filters": traps.thinned(habits.stacked_filters, 4),
+    "thinned_evolution": traps.thinned(search(using.evolve, votes(6), 100), 4),
+    "late_returns": traps.returns_from(habits.greedy_signals, 10),
 }
 
 GROUPS = {
@@ -177,5 +183,5 @@ GROUPS = {
 SCENARIOS = {name: ledger for group in [*GROUPS.values(), TRAPS] for name, ledger in group.items()}
 CORE = CORE_FIXED | CORE_ADAPTIVE
 SLOW = {"long_climb", "long_population", "long_evolution", "bee_colony", "map_elites"}
-SLOW |= {*held_out.SLOW, *OPTUNA}
+SLOW |= {*desks.SLOW, *held_out.SLOW, *OPTUNA}
 WATCHED = ("independent", "crossover_grid", "greedy_signals")

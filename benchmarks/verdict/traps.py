@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.verdict.ledgers import History, Ledger, summaries
-from benchmarks.verdict.markets import DAYS, DRIFT, VOL, Array, Landscape, Space, smooth
+from benchmarks.verdict.markets import DAYS, DRIFT, VOL, Array, Landscape, Space, sharpe, smooth
 from benchmarks.verdict.optimisers import Scenario
 
 
@@ -58,6 +58,30 @@ def best_kept(scenario: Scenario, kept: int) -> Ledger:
         returns = scenario(rng, skill)
         best = np.sort(np.argsort(History(returns).contest().sharpe)[-kept:])
         return History(returns[:, best], declared=returns.shape[1] - kept)
+
+    return ledger
+
+
+def thinned(scenario: Scenario, stretch: int) -> Ledger:
+    """Only the best of each stretch of trials is completed. The others are pruned, and leave no result."""
+
+    def ledger(rng: Generator, skill: float) -> History:
+        returns = scenario(rng, skill)
+        sharpes, kept = sharpe(returns), np.zeros(returns.shape[1], bool)
+        for first in range(0, len(kept), stretch):
+            kept[first + sharpes[first : first + stretch].argmax()] = True
+        return History(returns, complete=kept, has_returns=kept)
+
+    return ledger
+
+
+def returns_from(scenario: Scenario, first: int) -> Ledger:
+    """A search starts as a family of summaries, and goes on as another that has returns."""
+
+    def ledger(rng: Generator, skill: float) -> History:
+        returns = scenario(rng, skill)
+        later = np.arange(returns.shape[1]) >= first
+        return History(returns, family=later.astype(int), has_returns=later)
 
     return ledger
 

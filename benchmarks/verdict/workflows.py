@@ -9,7 +9,6 @@ from scipy.signal import lfilter
 
 from benchmarks.verdict.markets import (
     DAYS,
-    DRIFT,
     VOL,
     Array,
     Space,
@@ -19,6 +18,7 @@ from benchmarks.verdict.markets import (
     long_only,
     market,
     market_of_any_length,
+    paid,
     plant,
     rules,
     score_of,
@@ -29,11 +29,6 @@ from benchmarks.verdict.markets import (
     votes,
 )
 from benchmarks.verdict.optimisers import Run, scatter, search
-
-
-def _net(held: Array, returns: Array, cost: float) -> Array:
-    """Returns after paying `cost` for each unit traded."""
-    return held * returns - DRIFT * cost * np.abs(np.diff(held, prepend=0))
 
 
 def plus_strategy(rng: Generator, run: Run) -> None:
@@ -211,7 +206,7 @@ def costly_bands(rng: Generator, skill: float) -> Space:
 
     def backtest(knobs: Array) -> Array:
         view = position(2 + int(48 * knobs[0]), 55 + int(195 * knobs[1])) + (2 * knobs[2] - 1) * second
-        return _net(np.sign(view) * (np.abs(strength) > knobs[3]), returns, 0.03 * VOL)
+        return paid(np.sign(view) * (np.abs(strength) > knobs[3]), returns, 0.03)
 
     return Space(4, backtest)
 
@@ -248,7 +243,7 @@ def shared_desk(rng: Generator, skill: float) -> Array:
         for who in rng.choice(3, 15, p=(0.5, 0.35, 0.15)):
             new_view = 0.85 * view + 0.5 * ideas[rng.integers(25)] if who == 0 else view
             new_size = size * np.where(gauges[rng.integers(12)] > 1, 0.5, 1) if who == 1 else size
-            columns.append(_net(np.tanh(new_view) * new_size, returns, (0.05 if who == 2 else 0.01) * VOL))
+            columns.append(paid(np.tanh(new_view) * new_size, returns, 0.05 if who == 2 else 0.01))
             (sizes if who else views).append((score_of(columns[-1]), new_size if who else new_view))
         view, size = (max(offers, key=lambda offer: offer[0])[1] for offers in (views, sizes))
     return np.array(columns).T
@@ -282,7 +277,7 @@ def cost_grid(rng: Generator, skill: float) -> Array:
     held = [
         np.sign(view) * (np.abs(view) > band * view.std()) for view in views for band in (0, 0.3, 0.7, 1.2)
     ]
-    return np.array([_net(each, returns, cost * VOL) for each in held for cost in (0.01, 0.04, 0.1)]).T
+    return np.array([paid(each, returns, cost) for each in held for cost in (0.01, 0.04, 0.1)]).T
 
 
 def list_and_blend(rng: Generator, skill: float) -> Array:

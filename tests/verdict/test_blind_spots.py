@@ -82,8 +82,23 @@ def test_a_summary_of_its_winner_does_not_escape_the_returns_of_the_climb(ledger
     assert ledger.report().verdict.outcome != "beats_luck"
 
 
-def test_a_lone_run_after_a_declared_search_cannot_be_judged(ledger):
+def declared(ledger):
     ledger.declare(400, "Run elsewhere", family="climb")
+
+
+def declared_but_for_a_step(ledger):
+    declared(ledger)
+    ledger.log(returns=CLIMB[:, 0], family="climb")
+
+
+def all_pruned(ledger):
+    for _ in range(400):
+        ledger.log(status="pruned", family="climb")
+
+
+@pytest.mark.parametrize("lost", [declared, declared_but_for_a_step, all_pruned])
+def test_a_lone_run_after_a_search_whose_results_are_lost_cannot_be_judged(ledger, lost):
+    lost(ledger)
     a_final_run(ledger)
     assert ledger.report().verdict.outcome == "cannot_tell"
 

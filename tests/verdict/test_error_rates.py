@@ -65,6 +65,11 @@ def test_traps_rarely_beat_luck(name):
     assert trap_outcomes(name, 20)["beats_luck"] / 20 <= most_errors(20)
 
 
+def test_a_climb_whose_losers_left_no_result_rarely_beats_luck():
+    passed = sum(trap_outcomes(name, 60)["beats_luck"] for name in ("thinned_greedy", "thinned_filters"))
+    assert passed / 120 <= most_errors(120)
+
+
 @pytest.mark.parametrize("order", ["shuffled", "reversed", "best first"])
 def test_a_greedy_search_whose_order_is_lost_rarely_beats_luck(order):
     rng, passed = np.random.default_rng(0), []

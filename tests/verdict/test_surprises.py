@@ -11,6 +11,7 @@ from trial_ledger.analysis import skill_test
 from trial_ledger.analysis.skill.columns import Columns
 from trial_ledger.analysis.skill.gauge import MOST_CREDIT
 from trial_ledger.analysis.skill.surprises import signs
+from trial_ledger.analysis.skill.survey import Survey
 from trial_ledger.reporting.hearing import hear
 from trial_ledger.reporting.verdict import judge
 
@@ -86,3 +87,22 @@ def test_signs_in_trials_that_are_unrelated_to_the_best_count_for_nothing(credit
     )
     assert test.subject >= 366
     assert test.odds.credit <= 0
+
+
+@pytest.mark.parametrize("sides", [[1] * 60, [1] * 340, [1, -1] * 60], ids=["short", "long", "mirrored"])
+def test_an_edge_in_unrelated_trials_does_not_lower_the_bar_of_a_climb(sides):
+    rng, lowered = np.random.default_rng(0), []
+    while len(lowered) < 12:
+        grid = rng.normal(0, 0.009, (1260, 1)) + rng.normal(0, 0.004, (1260, len(sides)))
+        climb = habits.greedy_signals(rng, 0).real
+        both = skill_test(np.c_[(grid - grid.mean() + 6e-4) * sides, climb])
+        if both.subject >= len(sides):
+            lowered.append(skill_test(climb).odds.quantile(0.95) - both.odds.quantile(0.95))
+    assert np.mean(lowered) < 0.2
+
+
+def test_brief_trials_are_not_related_by_chance_beside_a_long_one():
+    returns = np.random.default_rng(0).normal(0, 0.01, (1260, 100))
+    returns[:1000, 1:] = np.nan
+    returns[:, 1] += 0.005
+    assert Survey(Columns(returns), np.arange(100), 1).circle.tolist() == [1]

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from trial_ledger.errors import InvalidInput
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 

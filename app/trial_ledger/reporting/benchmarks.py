@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from trial_ledger.analysis.calendar import DAY, YEAR_DAYS, on_local_dates, weekdays
-from trial_ledger.analysis.domains import Floats
+from trial_ledger.analysis.domains import Floats, Mask
 from trial_ledger.chain.entries import Entry, SeriesReader, series_of
 from trial_ledger.reporting.grid import Microseconds, calendar_periods
-from trial_ledger.reporting.trials import Indices, Mask, Trials, given
+from trial_ledger.reporting.trials import Indices, Trials, given
 from trial_ledger.schemas.values import LARGEST_RETURN
 
 LEAST_COVER = 0.9

@@ -4,20 +4,18 @@ Each family is weighed alone, so that a well-kept one never covers for another.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from trial_ledger.analysis.domains import Floats
+from trial_ledger.analysis.domains import Floats, Mask
 from trial_ledger.analysis.skill.freedom import freedom
-from trial_ledger.analysis.skill.odds import LEVEL
 from trial_ledger.reporting.contest import Contest
 
 # So many logged trials may stand for a larger number that left no result,
 _TELLING_TRIALS = 10
 # but for no more than this many each.
 _MOST_LOST = 4
-
-Mask = NDArray[np.bool_]
+# A family's best is remarkable if a fixed list of its size expects fewer trials as good than this.
+_REMARKABLE = 0.5
 
 
 class BlindSpots:
@@ -42,6 +40,7 @@ class BlindSpots:
 
         outnumbered = (self._declared > kept) & (self._adaptive | (kept < _TELLING_TRIALS))
         lost = self._declared + self._count(~scored & ~held)
+        self._winner_unknown = lost > np.maximum(results, self._logged[self._own])
         few = self._count(scored & held) < results / 2
         self._blind = few | outnumbered | (lost > _MOST_LOST * kept) | (not replayed)
 
@@ -57,9 +56,8 @@ class BlindSpots:
         """
         best = np.full(self._size, -np.inf)
         np.fmax.at(best, self._contest.family, t)
-        remarkable = (self._logged + self._declared) * special.ndtr(-best) < 10 * LEVEL
-        unknown = np.isinf(best) & (self._declared > self._logged[self._own])
-        sources = remarkable | (unknown & (self._logged[self._own] < _TELLING_TRIALS))
+        remarkable = (self._logged + self._declared) * special.ndtr(-best) < _REMARKABLE
+        sources = remarkable | (self._winner_unknown & (self._logged[self._own] < _TELLING_TRIALS))
         sources[self._own] = True
         return np.asarray(self._blind & self._open & sources)
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trial_ledger.analysis.calendar import YEAR_DAYS
+from trial_ledger.analysis.domains import Mask
 from trial_ledger.chain.entries import SeriesReader
 from trial_ledger.reporting.benchmarks import LEAST_COVER, Benchmark, applying, rate_name
 from trial_ledger.reporting.evidence import Evidence, Tally
 from trial_ledger.reporting.returns import Aligned, Measured, measure
-from trial_ledger.reporting.trials import Indices, Mask, Trials, given
+from trial_ledger.reporting.trials import Indices, Trials, given
 
 STATUSES = ("complete", "failed", "pruned", "flat", "constant", "ruined", "withdrawn", "moved", "declared")
 MEASURING_REMEDY = (

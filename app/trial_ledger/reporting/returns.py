@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from trial_ledger.analysis.blocks import Matrix
-from trial_ledger.analysis.domains import Floats
+from trial_ledger.analysis.domains import Floats, Mask
 from trial_ledger.analysis.outcomes import summarise
 from trial_ledger.chain.entries import SeriesReader
 from trial_ledger.reporting.benchmarks import Benchmark, applying
 from trial_ledger.reporting.grid import FREE_CELLS, Grid, Microseconds
-from trial_ledger.reporting.trials import Indices, Mask, Times, Trials, given
+from trial_ledger.reporting.trials import Indices, Times, Trials, given
 
 _BATCH_VALUES = 1_000_000
 _REMEASURED = ("status", "sharpe", "observations", "skew", "kurtosis")

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trial_ledger.analysis.domains import Floats
+from trial_ledger.analysis.domains import Floats, Mask
 from trial_ledger.chain.entries import Entry
 
 Objects = NDArray[np.object_]
 Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 Times = NDArray[np.datetime64]
 
 _NUMBERS = ("sharpe", "observations", "periods_per_year", "skew", "kurtosis", "risk_free_rate")

@@ -12,6 +12,7 @@ from benchmarks.verdict.calibration.fitting import fit
 from benchmarks.verdict.calibration.samples import Sample, Search, searches, simulate
 from trial_ledger.analysis.skill.gauge import FILE
 from trial_ledger.analysis.threads import one_thread
+from trial_ledger.settings import write_whole
 
 
 def main() -> None:
@@ -31,7 +32,7 @@ def main() -> None:
 def kept(folder: Path, search: Search) -> Sample:
     file = folder / f"{search.name}-{search.percent}{'-shuffled' * search.shuffled}.pickle"
     if not file.exists():
-        file.write_bytes(pickle.dumps(simulate(search)))
+        write_whole(file, [pickle.dumps(simulate(search))])
     return pickle.loads(file.read_bytes())
 
 

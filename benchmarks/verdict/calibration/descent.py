@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.verdict.markets import Array
-from trial_ledger.analysis.skill.gauge import REPLAYS, Networks
+from trial_ledger.analysis.skill.gauge import REPLAYS, Networks, are_signs
 
 _WIDTHS = 128, 48
 _DECAY, _SETTLING = 0.06, 0.002
@@ -15,7 +15,7 @@ _DECAY, _SETTLING = 0.06, 0.002
 def untrained(rng: Generator, names: list[str], clues: Array, count: int) -> Networks:
     low, high = np.quantile(clues, [0.001, 0.999], axis=0)
     kept = np.clip(clues, low, high)
-    sizes = len(names) + 2, *_WIDTHS, 1 + len(REPLAYS) + sum("_edge" in name for name in names)
+    sizes = len(names) + 2, *_WIDTHS, 1 + len(REPLAYS) + are_signs(np.array(names)).sum()
     layers = [rng.normal(0, 0.5 / np.sqrt(a), (count, a + 1, b)) for a, b in itertools.pairwise(sizes)]
     layers[-1] *= 0.1
     layers[-1][:, -1, : 1 + len(REPLAYS)] = 0.2  # a first guess: a share of each replay

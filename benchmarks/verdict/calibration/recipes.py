@@ -9,13 +9,15 @@ from numpy.random import Generator
 from scipy.signal import lfilter
 
 from benchmarks.verdict.calibration import rounds, tinkering, tuning
+from benchmarks.verdict.calibration.lattices import lattice_tuning
+from benchmarks.verdict.calibration.merits import merit
 from benchmarks.verdict.calibration.selection import between, blind_pick, count, one_of, steered_pick
 from benchmarks.verdict.calibration.tinkering import Desk, Stage
 from benchmarks.verdict.markets import DAYS, DRIFT, VOL, Array, Landscape, Space, sharpe, smooth
 from benchmarks.verdict.optimisers import Optimiser, optimise
+from trial_ledger.analysis.skill.folding import leaders
 
-RECIPES = 36_000
-_IN_ROUNDS = range(30_000, RECIPES)
+RECIPES = 32_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ class Recipe:
     workers: int
     cost: float  # what every trial loses to trading, in standard errors
     uneven_cost: float  # the most that some lose besides
+    reruns: float  # the share of trials that are run again at a higher cost
+    distinct: bool  # whether repeats of a trial go unlogged
+    patience: int | None  # the trials without a new best after which it stops
     pit: float  # where there is no skill, the Sharpe that some strategy truly loses
     trials: int  # roughly
     texture: str  # of the market's returns
@@ -37,11 +42,24 @@ class Recipe:
             desk = Desk(self.days, skill * np.sqrt(DAYS / self.days) * (not parts), observe)
             for stage in stages:
                 stage(rng, desk)
-            parts.insert(0, observe(np.array(desk.columns)).T)
+            parts.insert(0, observe(self._logged(rng, desk)).T)
         returns = np.hstack(parts)
         costs = self.cost + self.uneven_cost * rng.random(returns.shape[1])
         returns -= DRIFT * VOL / np.sqrt(self.days) * costs
         return returns[:, np.argsort(self._arrivals(rng, parts, returns), kind="stable")]
+
+    def _logged(self, rng: Generator, desk: Desk) -> Array:
+        places = np.arange(len(desk.scores))
+        if self.distinct:
+            places = np.sort(np.unique(desk.scores, return_index=True)[1])
+        leader = leaders(np.array(desk.scores)[places])
+        if self.patience:
+            places = places[np.maximum.accumulate(np.arange(len(leader)) - leader) <= self.patience]
+        columns = [desk.columns[place] for place in places]
+        toll = DRIFT * VOL * rng.uniform(0.005, 0.06) * rng.exponential(size=self.days) if self.reruns else 0
+        for place in np.flatnonzero(rng.random(len(places)) < self.reruns)[::-1]:
+            columns.insert(place + 1, columns[leader[place] if self.steered else place] - toll)
+        return np.array(columns)
 
     def _observer(self, rng: Generator) -> Callable[[Array], Array]:
         match self.texture:
@@ -75,26 +93,28 @@ class Recipe:
 
 def recipe(number: int) -> Recipe:
     dice = np.random.default_rng([number, 7])
-    kind = one_of(dice, *["usual"] * 16, "long", "disordered", "wide")
-    steered = dice.random() < {"long": 0.45, "wide": 0.9}.get(kind, 0.74)
+    kind = one_of(dice, *["usual"] * 21, *["rounds"] * 4, *["repeated", "disordered"] * 2, "long", "wide")
+    steered = dice.random() < {"long": 0.45, "wide": 0.9, "rounds": 1}.get(kind, 0.7)
     trials = one_of(dice, count(dice, 3, 60), count(dice, 20, 120), *[count(dice, 40, 300)] * 2)
-    if dice.random() < 0.07:
-        trials = count(dice, 330, one_of(dice, 700, 1500, 4000))
-    if kind == "long":
-        trials = count(dice, 330, 2000 if steered else 10_000)
+    if kind == "long" or dice.random() < 0.04:
+        trials = count(dice, 330, one_of(dice, 700, 1500, 2000 if steered else 5000))
     logging = one_of(
-        dice, *["in_order"] * 26, "parallel", "parallel", "shuffled", "reversed", "best_first", "best_last"
+        dice, *["in_order"] * 32, "parallel", "parallel", "shuffled", "reversed", "best_first", "best_last"
     )
     strands = [_strand(dice, trials, steered=steered)]
-    if kind == "disordered":
-        logging = one_of(dice, "shuffled", "shuffled", "shuffled", "reversed", "best_first")
-    if kind == "wide":
-        trials = count(dice, 30, 700)
-        strands = [_wide_strand(dice, trials, steered=steered)]
-    if number in _IN_ROUNDS:
-        steered, trials = True, count(dice, 15, one_of(dice, 150, 300, 300, 600))
-        strands = [[_tuned(rounds.round_tuning(dice, trials), trials, 0)]]
-    if dice.random() < 0.13:
+    match kind:
+        case "disordered":
+            logging = one_of(dice, "shuffled", "shuffled", "shuffled", "reversed", "best_first")
+        case "wide":
+            trials = count(dice, 30, 700)
+            strands = [_wide_strand(dice, trials, steered=steered)]
+        case "rounds":
+            trials = count(dice, 15, one_of(dice, 150, 300, 300, 600))
+            strands = [[_tuned(dice, rounds.round_tuning(dice, trials), trials)]]
+        case "repeated":
+            times = count(dice, 2, 12)
+            strands = [_strand(dice, max(trials // times, 4), steered=steered) * times]
+    if dice.random() < 0.1:
         searches = count(dice, 2, 6)
         first, other = (
             _strand(dice, max(trials // searches, 4), steered=each)
@@ -102,20 +122,26 @@ def recipe(number: int) -> Recipe:
         )
         strands = [first, *[one_of(dice, first, other)] * (searches - 1)][:: one_of(dice, 1, -1)]
         logging = one_of(dice, logging, "interleaved")
-    days = one_of(dice, DAYS, DAYS, DAYS, count(dice, 250, DAYS), count(dice, 40, DAYS))
-    cost = between(dice, 0.1, 1.5) * (dice.random() < 0.08)
-    uneven_cost = between(dice, *((0.05, 3) if steered else (0.2, 12))) * (dice.random() < 0.08)
-    pit = between(dice, 0.5, 3) * (dice.random() < 0.15)
-    workers, texture = (
-        count(dice, 2, 16),
-        one_of(dice, *["plain"] * 13, "clustered", "clustered", "heavy", "overlapping"),
+    return Recipe(
+        strands,
+        steered,
+        days=one_of(dice, DAYS, DAYS, count(dice, 500, DAYS), count(dice, 250, DAYS), count(dice, 40, DAYS)),
+        logging=logging,
+        workers=count(dice, 2, 16),
+        cost=between(dice, 0.1, 1.5) * (dice.random() < 0.08),
+        uneven_cost=between(dice, *((0.05, 3) if steered else (0.2, 12))) * (dice.random() < 0.06),
+        reruns=between(dice, 0.03, 0.4) * (dice.random() < 0.06),
+        distinct=dice.random() < 0.5,
+        patience=count(dice, 8, 60) if steered and dice.random() < 0.07 else None,
+        pit=between(dice, 0.5, 3) * (dice.random() < 0.12),
+        trials=trials,
+        texture=one_of(dice, *["plain"] * 13, "clustered", "clustered", "heavy", "overlapping"),
     )
-    return Recipe(strands, steered, days, logging, workers, cost, uneven_cost, pit, trials, texture)
 
 
 def _strand(dice: Generator, trials: int, *, steered: bool) -> list[Stage]:
     """An opening, and then up to two stages of work by hand on what it found."""
-    opening = one_of(dice, "tuning", "tuning", "tuning", "one idea", "ideas")
+    opening = one_of(dice, *["tuning"] * 5, "one idea", "ideas")
     later = one_of(dice, 0, 0, 0, 0, 1) if opening == "tuning" else one_of(dice, 1, 1, 1, 2)
     if opening == "ideas" and not steered:
         later = one_of(dice, 0, 0, 1)
@@ -123,9 +149,12 @@ def _strand(dice: Generator, trials: int, *, steered: bool) -> list[Stage]:
         1 if opening == "one idea" else max(round(trials * dice.uniform(0.2, 0.9)), 3) if later else trials
     )
     if opening == "tuning":
-        toll = between(dice, 0.3, 10) * (dice.random() < 0.15)
+        toll = between(dice, 0.3, 10) * (dice.random() < 0.1)
         adapts = steered and (not later or dice.random() < 0.3)
-        stages = [_tuned((tuning.steered_tuning if adapts else tuning.fixed_tuning)(dice), first, toll)]
+        tuner = (tuning.steered_tuning if adapts else tuning.fixed_tuning)(dice)
+        if dice.random() < (0.35 if adapts else 0.55):
+            tuner = lattice_tuning(dice, first, steered=adapts)
+        stages = [_tuned(dice, tuner, first, toll)]
     else:
         stages = [tinkering.ideas(dice, first)]
     for place in range(later):
@@ -144,13 +173,13 @@ def _strand(dice: Generator, trials: int, *, steered: bool) -> list[Stage]:
 def _wide_strand(dice: Generator, trials: int, *, steered: bool) -> list[Stage]:
     """A search that fits very many weights at once."""
     if steered and dice.random() < 0.55:
-        return [_tuned(tuning.wide_tuning(dice, trials), trials, 0)]
+        return [_tuned(dice, tuning.wide_tuning(dice, trials), trials)]
     return [tinkering.ideas(dice, trials), tinkering.blending(dice, steered=steered, most=trials)]
 
 
-def _tuned(tuner: tuple[Optimiser, Landscape], trials: int, toll: float) -> Stage:
+def _tuned(dice: Generator, tuner: tuple[Optimiser, Landscape], trials: int, toll: float = 0) -> Stage:
     """The further the first knob is turned, the more of `toll` standard errors go in trading costs."""
-    optimiser, landscape = tuner
+    (optimiser, landscape), ranked = tuner, merit(dice)
 
     def stage(rng: Generator, desk: Desk) -> None:
         space, tried = landscape(rng, desk.skill), {}
@@ -162,7 +191,7 @@ def _tuned(tuner: tuple[Optimiser, Landscape], trials: int, toll: float) -> Stag
                     tried[key] = net - DRIFT * toll * point[0] ** 2 * np.linalg.norm(net.real) / desk.days
             return tried[key]
 
-        observed = Space(space.knobs, lambda point: desk.observe(backtest(point)))
+        observed = Space(space.knobs, lambda point: ranked(point, desk.observe(backtest(point))))
         desk.run(*map(backtest, optimise(rng, optimiser, observed, trials).points))
 
     return stage

@@ -90,5 +90,5 @@ def round_tuning(dice: Generator, trials: int) -> tuple[Optimiser, Landscape]:
         *[(stepwise(dice, off), space(parts))] * 3,
         (designs(dice), tuning.landscape(dice)),
         (restarted, one_of(dice, votes(count(dice, 3, 20)), tuning.landscape(dice))),
-        (tuning.steered_tuning(dice)[0], votes(count(dice, 4, 25))),
+        (tuning.steered_optimiser(dice), votes(count(dice, 4, 25))),
     )

@@ -54,19 +54,16 @@ def searches() -> Iterator[Search]:
     """Many recipes teach what searches have in common. The scenarios pin down the usual ones."""
     steered = CORE_ADAPTIVE | FITTED | OPTUNA
     for name in CORE | AWKWARD | steered:
-        histories = (
-            2_700 if name in CORE_ADAPTIVE else 240 if name in SLOW else 900 if name in steered else 360
-        )
-        strong = 300 if name == "ideas_and_a_sweep" else histories // 30
-        yield Search(name, histories, name in steered, 120 if name in CORE else 30, strong)
+        histories = 1_500 if name in CORE_ADAPTIVE else 330 if name in steered and name not in SLOW else 120
+        yield Search(name, histories, name in steered, 120 if name in CORE else 30, histories // 20)
         if name in steered and name not in SLOW:
             yield Search(name, histories // 9, True, 12 if name in CORE else 3, shuffled=True)
             for percent in (35, 65):
-                yield Search(name, histories // 4, True, 30 if name in CORE else 8, percent=percent)
+                yield Search(name, histories // 6, True, 24 if name in CORE else 6, percent=percent)
     for number in range(RECIPES):
         drawn = recipe(number)
         long = drawn.trials > SAMPLE
-        yield Search(number, 3 if long else 6, drawn.steered, 1, strong=int(long or number % 4 == 0))
+        yield Search(number, 4 if drawn.steered and not long else 2, drawn.steered, 0.7, int(number % 4 == 0))
 
 
 def simulate(search: Search) -> Sample:
@@ -88,7 +85,7 @@ def _skills(search: Search) -> Iterator[tuple[Generator, float]]:
     """Strong edges keep a high score from being read as a sign of a long climb or a wide blend."""
     seed = [_SEED + 100 - search.percent, zlib.crc32(str(search.name).encode()), search.shuffled]
     usual, strong = np.random.default_rng(seed), np.random.default_rng([*seed, 1])
-    edges = SKILL * usual.choice([1] * 7 + [2.2], search.histories * 2 // 3)
+    edges = SKILL * usual.choice([1] * 7 + [2.2], -(-search.histories * 2 // 3))
     yield from ((usual, skill) for skill in [*[0] * search.histories, *edges])
     yield from ((strong, skill) for skill in SKILL * 2.5 * 4 ** strong.random(search.strong))
 

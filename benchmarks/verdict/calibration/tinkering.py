@@ -1,13 +1,14 @@
 """Random stages of research by hand. Each adds trials to those that have run."""
 
 import itertools
+import math
 from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
 
 from benchmarks.verdict.calibration.selection import Pick, between, count, one_of
-from benchmarks.verdict.markets import DAYS, DRIFT, VOL, Array, market, score_of, signals, smooth
+from benchmarks.verdict.markets import DAYS, DRIFT, VOL, Array, market, signals, smooth
 
 
 class Desk:
@@ -21,9 +22,10 @@ class Desk:
 
     def run(self, *trials: Array) -> None:
         for returns in map(self.net, trials):
-            seen = self.observe(returns).real
-            self.columns.append(returns * (VOL * np.sqrt(self.days / (seen @ seen + 1e-300))))
-            self.scores.append(score_of(seen))
+            seen = self.observe(returns.real.copy())
+            length = math.sqrt(seen @ seen + 1e-300)
+            self.columns.append(returns * (VOL * math.sqrt(self.days) / length))
+            self.scores.append(seen.sum() / length)
 
     def net(self, returns: Array) -> Array:
         """Without skill, costs eat whatever a trial would truly gain, as by selling a loser short."""

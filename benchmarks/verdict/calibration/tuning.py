@@ -19,6 +19,7 @@ from benchmarks.verdict.markets import (
     forecast,
     long_only,
     market,
+    paid,
     rules,
     sizing,
     smooth,
@@ -56,6 +57,18 @@ def choices(knobs: int, values: int) -> Landscape:
     return build
 
 
+def traded(knobs: int, cost: float) -> Landscape:
+    """Weights on slow and fast features, whose position pays for its turnover."""
+
+    def build(rng: Generator, skill: float) -> Space:
+        features = np.hstack([smooth(rng, 1, phi) for phi in np.resize([0.97, 0.9, 0.7, 0.4], knobs)])
+        ideal = np.tanh(features[:, 0] + features[:, 1])
+        returns = market(rng, ideal / ideal.std(), skill)
+        return Space(knobs, lambda point: paid(np.tanh(features @ (2 * point - 1.001)), returns, cost))
+
+    return build
+
+
 def landscape(dice: Generator, most_knobs: int = 60) -> Landscape:
     few, many = count(dice, 2, min(most_knobs, 8)), count(dice, min(most_knobs, 4), most_knobs)
     return one_of(
@@ -66,6 +79,7 @@ def landscape(dice: Generator, most_knobs: int = 60) -> Landscape:
         votes(count(dice, 2, min(most_knobs, 20))),
         votes(many, np.tanh),
         blend(max(many, 3)),
+        traded(count(dice, 2, min(most_knobs, 16)), between(dice, 0.004, 0.05)),
         basket(max(many, 3)),
         switches(many),
         one_of(dice, forecast(many, DAYS), long_only(max(many, 4)), sizing(many), workflows.costly_bands),
@@ -178,6 +192,12 @@ def fixed_tuning(dice: Generator) -> tuple[Optimiser, Landscape]:
 
 
 def steered_tuning(dice: Generator) -> tuple[Optimiser, Landscape]:
+    if dice.random() < 0.03:
+        return using.zoom, landscape(dice, most_knobs=3)
+    return steered_optimiser(dice), landscape(dice)
+
+
+def steered_optimiser(dice: Generator) -> Optimiser:
     bred = breeder(dice, steered_pick(dice))
     published = one_of(
         dice,
@@ -192,8 +212,5 @@ def steered_tuning(dice: Generator) -> tuple[Optimiser, Landscape]:
         *(workflows.calmar_pattern, routines.comma_strategy, routines.dividing_rectangles),
         *(routines.noisy_human, routines.pbil, routines.ant_colony, routines.map_elites),
     )
-    if dice.random() < 0.03:
-        return using.zoom, landscape(dice, most_knobs=3)
     restarted = in_restarts(bred, count(dice, 8, 50))
-    optimiser = one_of(dice, *[bred] * 6, *[published] * 5, *[textbook] * 3, modeller(dice), restarted)
-    return optimiser, landscape(dice)
+    return one_of(dice, *[bred] * 6, *[published] * 5, *[textbook] * 3, modeller(dice), restarted)

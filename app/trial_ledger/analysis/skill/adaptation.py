@@ -22,8 +22,11 @@ from trial_ledger.analysis.skill.traces import chasing
 _FEWEST_TRIALS = 3
 _EVIDENT_P_VALUE = 0.025
 _MOST_GROWTH = 3.0
+_HIDDEN_GAIN = 1.0
 _VOIDING_SHARES = 0.05, 0.25
 _DISTINCT_SHARE = 0.6
+# The mean square of the scores above zero that shows an edge. Luck gives 0.5.
+_FLATTERING = 1.0
 # The correlation that chance reaches: in standard errors, and at most, in a short sample.
 _CHANCE_ERRORS, _CHANCE_CORRELATION = 5.5, 0.25
 _BLEND_P_VALUE = 0.005
@@ -54,11 +57,13 @@ class Adaptation:
     def with_unseen(self, share: float) -> "Adaptation":
         """Steps that were not logged, or are still to come, add to a climb as the root of their number.
 
-        They also void the signs of an edge, since what they foretold would pass for a surprise.
+        Without its losers a climb looks like an edge, so more grows than the gain that the rest shows. The
+        signs of an edge are void too, since what the missing steps foretold would pass for a surprise.
         """
         growth = min(math.sqrt(1 + share), _MOST_GROWTH)
         net = float(np.interp(share, _VOIDING_SHARES, (self.net_gain, max(self.gain, self.net_gain))))
-        return replace(self, gain=self.gain * growth, net_gain=net * growth)
+        hidden = (growth - 1) * (_HIDDEN_GAIN if self.evident else min(self.gain, _HIDDEN_GAIN))
+        return replace(self, gain=self.gain * growth + hidden, net_gain=net * growth + hidden)
 
 
 def measure_adaptation(
@@ -83,6 +88,22 @@ def _measure(columns: Columns, trials: Indices, spread: float, declared: bool) -
     if len(trials) < _FEWEST_TRIALS:
         return Adaptation()
     survey = Survey(columns, trials, spread)
+    whole, strangers = _gauge(survey, declared), survey.course.scores[~survey.sampled_relatives]
+    if not len(strangers) or np.mean(np.maximum(strangers, 0) ** 2) < _FLATTERING:
+        return whole
+    # Among good trials that have nothing to do with it, a climb looks like one more edge.
+    if len(circle := survey.circle) < _FEWEST_TRIALS:
+        return whole
+    own = Survey(columns, circle, spread)
+    alone, allowed_for = _gauge(own, declared), survey.bars[0] - own.bars[0]
+    return replace(
+        whole,
+        gain=max(whole.gain, alone.gain - allowed_for),
+        net_gain=max(whole.net_gain, alone.net_gain - allowed_for),
+    )
+
+
+def _gauge(survey: Survey, declared: bool) -> Adaptation:
     # Each unrelated trial is a fresh draw, however it was chosen, so the plain test is exact.
     if _unrelated(survey):
         return Adaptation(chasing_p_value=chasing(survey.course)[1])

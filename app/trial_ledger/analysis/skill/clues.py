@@ -8,6 +8,8 @@ from trial_ledger.analysis.skill.course import LEAST_VARIANCE, Clues, bar
 from trial_ledger.analysis.skill.folding import fold
 from trial_ledger.analysis.skill.foresight import leaps, makeup
 from trial_ledger.analysis.skill.layout import layout
+from trial_ledger.analysis.skill.prospects import prospects
+from trial_ledger.analysis.skill.rhythm import rhythm
 from trial_ledger.analysis.skill.surprises import signs
 from trial_ledger.analysis.skill.survey import Survey
 from trial_ledger.analysis.skill.traces import chasing, crowding, habits
@@ -24,7 +26,8 @@ def investigate(survey: Survey) -> tuple[Clues, float]:
 
     clues, chasing_p_value = chasing(course)
     clues |= habits(course) | crowding(course) | layout(course) | leaps(blends) | makeup(blends)
-    clues |= signs(*survey.opening) | {
+    clues |= prospects(course) | rhythm(*survey.run_up) | signs(*survey.opening)
+    clues |= {
         "climb_gain": climbed - plain,
         "unordered_gain": bar(unordered) - bar(course.plain),
         "plain_bar": plain,

@@ -31,7 +31,7 @@ class Course:
         self.size, self.best = len(scores), int(scores.argmax())
         self.later = np.arange(1, self.size)
         self.leader: Indices = leaders(scores)[:-1]
-        self.nearest: Indices = np.where(np.tri(self.size, k=-1, dtype=np.bool_), gram, -2).argmax(axis=1)[1:]
+        self.nearest = nearest_earlier(gram)
         self.to_nearest: Singles = gram[self.later, self.nearest]
         self.plain: Singles = draws.max(axis=0)
         self.root, self.whiten = factor(gram, RIDGE)
@@ -47,6 +47,11 @@ class Course:
         return np.tril(-np.diag(self.root)[:, None] * self.whiten, -1)[1:]
 
     @cached_property
+    def new_parts(self) -> Singles:
+        """What those before it did not foretell of each trial, in each draw."""
+        return self.draws[1:] - self.forecast @ self.draws
+
+    @cached_property
     def novelty(self) -> Singles:
         """The share of each trial's variance that those before it leave unexplained."""
         ridged = RIDGE * (1 + np.vecdot(self.forecast, self.forecast))
@@ -55,6 +60,10 @@ class Course:
     def rise(self, reached: NDArray[Any]) -> float:
         """How far luck's bar goes up, if each draw may also reach that score."""
         return bar(np.maximum(self.plain, reached)) - bar(self.plain)
+
+
+def nearest_earlier(gram: Singles) -> Indices:
+    return np.asarray(np.where(np.tri(len(gram), k=-1, dtype=np.bool_), gram, -2).argmax(axis=1)[1:])
 
 
 def factor(gram: Singles, ridge: float) -> tuple[Singles, Singles]:

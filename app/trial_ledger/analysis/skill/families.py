@@ -24,9 +24,9 @@ def family_by_family(field: Field, families: Families, *, declared: bool) -> Ada
     columns, trials, family = field.columns, field.trials, families.numbers
     kin = family == family[trials == field.subject]
     own = measure_adaptation(columns, trials[kin], field.subject, field.spread, declared=declared)
+    own = own.with_unseen(families.unseen_kin / kin.sum())
     if not (own.gain or own.net_gain):
         return own
-    own = own.with_unseen(families.unseen_kin / kin.sum())
 
     numbers, sizes = np.unique(family[~kin], return_counts=True)
     largest = numbers[np.argsort(-sizes, kind="stable")[:_MEASURED]]

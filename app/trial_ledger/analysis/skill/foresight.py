@@ -29,13 +29,12 @@ def leaps(course: Course) -> Clues:
 
     leap, best = int(promise[: max(course.best, 1)].argmax()), max(course.best - 1, 0)
     following = slice(leap, leap + _FOLLOWING)
-    new_parts = course.draws[1:] - forecast @ course.draws
-    rises = aim[:, None] * np.maximum((foreseen - lead)[:, None] + new_parts, 0)
+    rises = aim[:, None] * np.maximum((foreseen - lead)[:, None] + course.new_parts, 0)
     reranked = _reranked(forecast[leap, : leap + 1], course.scores[: leap + 1], course.draws[: leap + 1])
     return {
         # Each draw leaps from its own leader. Leaps in different directions add up as their squares do.
         "leap_gain": course.rise(course.plain + np.linalg.norm(rises, axis=0)),
-        "blend_gain": course.rise(reranked + new_parts[leap]),
+        "blend_gain": course.rise(reranked + course.new_parts[leap]),
         "leap_foretold": foretold[leap],
         "leap_length": length[leap],
         "leap_novelty": math.sqrt(course.novelty[leap]),

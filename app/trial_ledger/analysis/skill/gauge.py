@@ -12,11 +12,12 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
+from trial_ledger.analysis.domains import Mask
 from trial_ledger.analysis.skill.columns import Singles
 from trial_ledger.analysis.skill.course import Clues
 
 FILE = files(__package__) / "gauge.npz"
-REPLAYS = "climb_gain", "unordered_gain", "blend_gain", "makeup_gain", "wide_blend_gain"
+REPLAYS = "climb_gain", "unordered_gain", "blend_gain", "makeup_gain", "wide_blend_gain", "promise_gain"
 # The networks disagree most on searches unlike those that they met. The wider their spread, the more
 # of it is added: this many standard deviations, at a spread of this many standard errors.
 _SPREADS, _CAUTION = (0.4, 1.0), (0.1, 1.5)
@@ -28,8 +29,6 @@ MOST_CREDIT = 1.2
 # Surprises that lie this much more among near copies than among new trials come from costs, and earn none.
 _COSTS = 1.5, 2.5
 
-Flags = NDArray[np.bool_]
-
 
 @dataclass(frozen=True)
 class Networks:
@@ -39,10 +38,10 @@ class Networks:
     second: Singles
     last: Singles
 
-    def inputs(self, clues: Singles, declared: Flags, with_signs: Flags) -> tuple[Singles, Singles]:
+    def inputs(self, clues: Singles, declared: Mask, with_signs: Mask) -> tuple[Singles, Singles]:
         """For each row of clues, what the networks read, and the terms that they weigh."""
         low, high, mean, deviation = self.ranges
-        is_sign = np.strings.find(self.names, "_edge") >= 0
+        is_sign = are_signs(self.names)
         scaled = np.arcsinh((np.clip(clues, low, high) - mean) / deviation) * (with_signs[:, None] | ~is_sign)
         replays = np.maximum(clues[:, np.isin(self.names, REPLAYS)], 0)
         signs = np.clip(clues[:, is_sign], -_STRONGEST_SIGN, _STRONGEST_SIGN) * with_signs[:, None]
@@ -54,12 +53,16 @@ class Networks:
         second = np.tanh(first @ self.second[:, :-1] + self.second[:, -1:])
         return first, second, second @ self.last[:, :-1] + self.last[:, -1:]
 
-    def gains(self, clues: Singles, declared: Flags, with_signs: Flags) -> Singles:
+    def gains(self, clues: Singles, declared: Mask, with_signs: Mask) -> Singles:
         inputs, terms = self.inputs(clues, declared, with_signs)
         each = np.vecdot(self.layers(inputs)[-1], terms)
         spread = np.maximum(each, 0).std(axis=0)
         gain = each.mean(axis=0) + np.interp(spread, _SPREADS, _CAUTION) * spread
         return np.asarray(np.maximum(gain, 0) + _RARE_MARGIN * np.maximum(gain - _RARE_GAIN, 0))
+
+
+def are_signs(names: NDArray[np.str_]) -> Mask:
+    return np.strings.find(names, "_edge") >= 0
 
 
 def fitted_gains(clues: Clues, *, declared: bool) -> tuple[float, float]:

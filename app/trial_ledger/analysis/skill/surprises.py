@@ -41,6 +41,9 @@ def signs(scores: Floats, gram: Singles) -> Clues:
         "spread_edge": winnings(0 * scores, informative),
         "spread_edge_novel": winnings(0 * scores, deviation),
         "spread_edge_upside": winnings(1.5 * deviation, deviation),
+        # Costs that differ between near copies leave these two.
+        "copies_edge": winnings(informative * (1 - deviation) ** 4, 0 * scores),
+        "outsized_edge": math.log1p(np.maximum(np.abs(whole) - _LARGEST + 1, 0).sum()),
         "informative": math.log1p(informative.sum()),
     }
     for true in _IDEA_SCORES:

@@ -1,12 +1,10 @@
 """A search as the gauge looks at it: whole if it is short, and through samples if it is long."""
 
-import math
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trial_ledger.analysis.domains import Floats
+from trial_ledger.analysis.domains import Floats, Mask
 from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
 from trial_ledger.analysis.skill.course import Course, bar
 from trial_ledger.analysis.skill.draws import noise
@@ -18,6 +16,7 @@ _DRAWS = 256
 _SEED = 1_000  # apart from those of the test's own draws
 # Correlations beyond chance, in standard errors: among all pairs, and with the best trial.
 _LINK_ERRORS, _RELATED_ERRORS = 5, 3.5
+_SPOKESMEN = 16  # of the best's relatives, by which those outside the sample are found
 
 
 class Survey:
@@ -27,7 +26,8 @@ class Survey:
         self.columns, self.trials, self.long = columns, trials, len(trials) > SAMPLE
         self.scores: Floats = columns.score[trials] / spread
         self._noise = noise(columns, _DRAWS, _SEED)
-        self.course = self._course(_outline(self.scores) if self.long else np.arange(len(trials)))
+        self._sampled = _outline(self.scores) if self.long else np.arange(len(trials))
+        self.course = self._course(self._sampled)
         self.blends = self._course(_ingredients(self.scores)) if self.long else self.course
 
     @property
@@ -45,15 +45,24 @@ class Survey:
         return self.scores[:SAMPLE], unit @ unit.T
 
     @property
-    def relatives(self) -> NDArray[np.bool_]:
-        """Which of the first trials correlate with the best beyond chance, directly or through others."""
-        error, gram = 1 / math.sqrt(self.columns.rows), self.opening[1]
-        to_best = self.columns.correlations(self.trials[self.scores.argmax()], self.trials[: len(gram)])
-        related = newest = np.abs(to_best) > _RELATED_ERRORS * error
-        while newest.any():
-            newest = (np.abs(gram[newest]) > _LINK_ERRORS * error).any(axis=0) & ~related
-            related = related | newest
-        return np.asarray(related)
+    def relatives(self) -> Mask:
+        """Which of the first trials are related to the best."""
+        gram = self.opening[1]
+        return self._related(np.arange(len(gram)), gram)
+
+    @cached_property
+    def sampled_relatives(self) -> Mask:
+        """Which trials of `course` are related to the best."""
+        return self._related(self._sampled, self.course.gram)
+
+    @property
+    def circle(self) -> Indices:
+        """All the trials that are related to the best."""
+        places = self._sampled[self.sampled_relatives]
+        if self.long:
+            spokesmen, all_ = places[:: len(places) // _SPOKESMEN + 1], np.arange(len(self.trials))
+            places = np.union1d(places, all_[np.any([self._alike(each, all_) for each in spokesmen], axis=0)])
+        return self.trials[places]
 
     @property
     def run_up(self) -> tuple[Singles, int]:
@@ -77,6 +86,25 @@ class Survey:
     @cached_property
     def jumps(self) -> Jumps:
         return greatest_jumps(self.columns, self.trials, self.scores, self._noise)
+
+    def _alike(self, place: np.intp, others: Indices) -> Mask:
+        correlations = self.columns.correlations(self.trials[place], self.trials[others])
+        error = np.minimum(self._errors[place], self._errors[others])
+        return np.asarray(np.abs(correlations) > _RELATED_ERRORS * error)
+
+    def _related(self, places: Indices, gram: Singles) -> Mask:
+        """Which of these correlate with the best beyond chance, directly or through each other."""
+        related = newest = self._alike(self.scores.argmax(), places)
+        chance = _LINK_ERRORS * self._errors[places]
+        while newest.any() and not related.all():
+            newest = (np.abs(gram[newest]) > np.minimum(chance[newest, None], chance)).any(axis=0) & ~related
+            related = related | newest
+        return related
+
+    @cached_property
+    def _errors(self) -> Floats:
+        """The standard error of a chance correlation is at most the lesser of the two trials' values."""
+        return np.asarray(np.sqrt(self.columns.stride / self.columns.count[self.trials]))
 
     def _course(self, places: Indices) -> Course:
         unit = self.columns.unit(self.trials[places])

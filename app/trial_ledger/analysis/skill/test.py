@@ -28,7 +28,7 @@ class SkillTest:
     p_value: float
     search: Literal["fixed", "adaptive"]
     draws: int
-    chasing_p_value: float | None  # None for fewer than three trials that vary
+    chasing_p_value: float | None  # None for fewer than three trials that vary, or copies of one
     subject: int | None  # the column that was judged; None if none can win, and then p is 1
     t: float
     odds: Odds

@@ -9,35 +9,54 @@ import numpy as np
 
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.analysis.skill.columns import Singles
-from trial_ledger.analysis.skill.course import LEAST_VARIANCE, RIDGE, Clues, Course, log_distance
+from trial_ledger.analysis.skill.course import (
+    LEAST_VARIANCE,
+    RIDGE,
+    Clues,
+    Course,
+    log_distance,
+    nearest_earlier,
+)
 from trial_ledger.analysis.skill.folding import leaders
 
 # A sweep stays near its leader by accident, so that trace needs this many more standard deviations.
 _LEADER_HANDICAP = 1.13
+_BACKWARD_DRAWS = 96
 
 
 def chasing(course: Course) -> tuple[Clues, float]:
     """Whether trials were built on earlier winners; and how often a fixed list seems to be, as much."""
     scores, near = course.histories, course.to_nearest[:, None]
-    count = course.later.astype(np.float32)[:, None]
-    running = np.tri(course.size - 1, dtype=np.float32) / count
-    mean = running @ scores[:-1]
-    spread = np.sqrt(np.maximum(running @ scores[:-1] ** 2 - mean**2, 0)) + 2 * RIDGE
-    parents = scores[course.nearest]
-    traces = {
-        "near_leader": -np.take_along_axis(log_distance(course.gram[1:]), leaders(scores)[:-1], axis=1),
-        "good_parent": np.tanh((parents - mean) / spread),
-        "good_result": np.tanh((scores[1:] - mean) / spread),
-        "uphill_step": (course.forecast @ scores - near * parents) / np.sqrt(1 + 2 * RIDGE - near**2),
-    }
+    beyond_parent = course.forecast @ scores - near * scores[course.nearest]
+    traces = _traces(scores, course.gram) | {"uphill_step": beyond_parent / np.sqrt(1 + 2 * RIDGE - near**2)}
     # A short climb at the end of a long list, or beside other searches, shows only in its own trials.
     kin = np.maximum(course.gram[course.best, 1:], 0) ** 4 + LEAST_VARIANCE
-    spans = {"all": np.ones_like(kin), "late": (count[:, 0] / course.size) ** 4, "kin": kin}
+    spans = {
+        "all": np.ones_like(kin),
+        "late": (course.later.astype(np.float32) / course.size) ** 4,
+        "kin": kin,
+    }
     evidence = {f"{name}_{span}": _standard(spans[span] @ traces[name]) for name in traces for span in spans}
     clues: Clues = {name: each[0] for name, each in evidence.items()}
     clues |= {f"{name}_mean": traces[name][:, 0].mean() for name in ("good_parent", "good_result")}
+    # A real edge in a fixed list leaves the same traces when the list is read backwards. A search does not.
+    backwards = _traces(scores[::-1, : 1 + _BACKWARD_DRAWS].copy(), course.gram[::-1, ::-1])
+    clues |= {f"{name}_backwards": _standard(trace.sum(axis=0))[0] for name, trace in backwards.items()}
     either = np.maximum(evidence["good_parent_all"], evidence["near_leader_all"] - _LEADER_HANDICAP)
     return clues, float(np.mean(either >= either[0] - 1e-3))  # ties, to single precision
+
+
+def _traces(scores: Singles, gram: Singles) -> dict[str, Singles]:
+    """For each trial but the first, in each history."""
+    count = np.arange(1, len(scores), dtype=np.float32)[:, None]
+    running = np.tri(len(count), dtype=np.float32) / count
+    mean = running @ scores[:-1]
+    spread = np.sqrt(np.maximum(running @ scores[:-1] ** 2 - mean**2, 0)) + 2 * RIDGE
+    return {
+        "near_leader": -np.take_along_axis(log_distance(gram[1:]), leaders(scores)[:-1], axis=1),
+        "good_parent": np.tanh((scores[nearest_earlier(gram)] - mean) / spread),
+        "good_result": np.tanh((scores[1:] - mean) / spread),
+    }
 
 
 def habits(course: Course) -> Clues:

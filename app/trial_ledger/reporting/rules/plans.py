@@ -8,10 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from trial_ledger.analysis.domains import Mask
 from trial_ledger.chain.entries import Entry
 from trial_ledger.reporting.family import Family
 from trial_ledger.reporting.rules.context import SHOWN, Context, check, counted, moment, of_kind
-from trial_ledger.reporting.trials import Indices, Mask
+from trial_ledger.reporting.trials import Indices
 from trial_ledger.schemas.rules import Holdout, PlanKept, RuleCheck
 
 # A plan is timed by the ledger's clock, and a trial by its sender's.
