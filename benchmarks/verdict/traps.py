@@ -118,6 +118,20 @@ def wide_blend(rng: Generator, skill: float) -> Array:
     return np.column_stack([ideas, ideas[:, ideas.sum(0) > 0].mean(1)])
 
 
+def spliced(styles: int, regimes: int, tries: int, *, short: bool = False, cost: float = 0) -> Scenario:
+    """Some styles, and then ways to hold in each regime the style that did best in it."""
+
+    def scenario(rng: Generator, _: float) -> Array:
+        logged = noise(DAYS, styles)(rng, 0)
+        options, splices = np.c_[logged, -logged] if short else logged, []
+        for regime in np.repeat(rng.integers(regimes, size=(tries, DAYS // 21)), 21, axis=1):
+            held = (options.T @ np.eye(regimes)[regime]).argmax(0)[regime]
+            splices.append(options[np.arange(DAYS), held] - cost * (np.diff(held, prepend=0) != 0))
+        return np.column_stack([logged, *splices])
+
+    return scenario
+
+
 def losing(landscape: Landscape) -> Landscape:
     """Some strategies truly lose, and costs eat what their opposites would gain. That is no edge."""
 

@@ -114,7 +114,7 @@ def _gauge(survey: Survey, declared: bool) -> Adaptation:
         scores, gram = survey.opening
         own = signs(scores[related], gram[np.ix_(related, related)]) if related.any() else None
         net_gain = max(net_gain, min(fitted_gains(clues | own, declared=declared)[1], gain) if own else gain)
-    floor = max(_blend_floor(survey), _gradient_floor(survey))
+    floor = max(_blend_floor(survey), _gradient_floor(survey), survey.splice_bar - survey.bars[0])
     return Adaptation(max(gain, floor), max(net_gain, floor), chasing_p_value)
 
 

@@ -9,6 +9,7 @@ from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
 from trial_ledger.analysis.skill.course import Course, bar
 from trial_ledger.analysis.skill.draws import noise
 from trial_ledger.analysis.skill.folding import fold, fold_long, leaders
+from trial_ledger.analysis.skill.splices import splice_bar
 from trial_ledger.analysis.skill.wide_blends import Jumps, greatest_jumps
 
 SAMPLE = 320  # trials whose correlations are all taken
@@ -86,6 +87,10 @@ class Survey:
     @cached_property
     def jumps(self) -> Jumps:
         return greatest_jumps(self.columns, self.trials, self.scores, self._noise)
+
+    @property
+    def splice_bar(self) -> float:
+        return splice_bar(self.columns, self.trials, self._noise)
 
     def _alike(self, place: np.intp, others: Indices) -> Mask:
         correlations = self.columns.correlations(self.trials[place], self.trials[others])

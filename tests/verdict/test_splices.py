@@ -1,0 +1,64 @@
+"""Trials that hold, in each regime, the earlier trial that did best in it."""
+
+import numpy as np
+import pytest
+
+from benchmarks.verdict import traps
+from benchmarks.verdict.goals import most_errors
+from benchmarks.verdict.markets import DAYS
+from benchmarks.verdict.measure import trap_outcomes
+from trial_ledger.analysis import skill_test
+from trial_ledger.analysis.skill.columns import Columns
+from trial_ledger.analysis.skill.draws import noise
+from trial_ledger.analysis.skill.splices import splice_bar
+
+CALM = np.arange(DAYS) // 21 % 2 == 0
+
+
+def bar_of(returns):
+    columns = Columns(returns)
+    return splice_bar(columns, np.arange(returns.shape[1]), noise(columns, 256, 0))
+
+
+@pytest.mark.parametrize(
+    "name", ["best_by_month", "better_of_two_by_month", "best_by_regime", "long_or_short_by_regime"]
+)
+def test_noise_spliced_with_hindsight_rarely_beats_luck(name):
+    assert trap_outcomes(name, 40)["beats_luck"] / 40 <= most_errors(40)
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        lambda returns: returns.round(4),
+        lambda returns: returns.astype(np.float32),
+        lambda returns: np.where(np.arange(DAYS)[:, None] < 10 * np.arange(13), np.nan, returns),
+        lambda returns: np.tile(returns, (3, 1)),
+    ],
+    ids=["rounded", "single precision", "ragged", "long"],
+)
+def test_a_splice_is_found_however_its_returns_were_stored(stored):
+    assert bar_of(stored(traps.spliced(12, 6, 1)(np.random.default_rng(0), 0))) > 4
+
+
+def test_styles_that_really_suit_their_regimes_pass():
+    styles = np.random.default_rng(0).normal(0, 0.01, (DAYS, 8))
+    styles[:, :2] += 0.002 * np.c_[CALM, ~CALM]
+    returns = np.c_[styles, np.where(CALM, styles[:, 0], styles[:, 1])]
+    assert bar_of(returns) > 0
+    assert skill_test(returns).p_value < 0.001
+
+
+def test_a_splice_that_passed_over_better_sources_is_not_charged():
+    styles = np.random.default_rng(0).normal(0, 0.01, (DAYS, 3)) + 0.002 * np.c_[CALM, ~CALM, 0 * CALM]
+    styles[:, 2] += np.where(CALM, 0.006, -0.006)
+    returns = np.c_[styles, np.where(CALM, styles[:, 0], styles[:, 1])]
+    assert Columns(returns).score.argmax() == 3
+    assert bar_of(returns) == 0
+
+
+@pytest.mark.parametrize("positions", [[-1, 1], [0, 1], [-5, -3, -1, 1, 3, 5], [1, 2, 3, 4]], ids=str)
+def test_rules_on_one_market_are_no_splices(positions):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        assert bar_of(rng.normal(0, 0.01, (DAYS, 1)) * rng.choice(positions, (DAYS, 100))) == 0
