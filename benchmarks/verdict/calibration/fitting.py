@@ -24,7 +24,7 @@ _JITTER = 0.18  # of the inputs
 _AIMS, _SHARES_OF_CEILING = (0.049, 0.04), (0.9, 1.1)
 _POOL = 800  # histories over which a rate is measured
 _FINES, _FINE_STEP = (1.2, 7), 0.25
-_FAR_MISS, _FAR_MISS_FINE, _INTERVAL_FINE = 0.8, 0.5, 0.5
+_FAR_MISS, _FAR_MISS_FINE, _INTERVAL_FINE = 0.8, 0.5, 0.8
 # Far from the line the gain decides no outcome, but still sets the p-value and the Sharpe to expect.
 _ANCHOR, _FIXED_ANCHOR = 0.05, 0.1
 _DECLARED_SHARE, _SIGNS_SHARE = 0.15, 0.7

@@ -4,6 +4,7 @@ import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.random import Generator
@@ -34,6 +35,7 @@ class Search:
     strong: int = 0  # more histories, with several times the skill
     shuffled: bool = False
     percent: int = 100  # of its trials, after which it stops
+    batches: int = 1  # of that many histories, each with a seed of its own
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ def searches() -> Iterator[Search]:
     steered = CORE_ADAPTIVE | FITTED | OPTUNA
     for name in CORE | AWKWARD | steered:
         histories = 1_500 if name in CORE_ADAPTIVE else 330 if name in steered and name not in SLOW else 120
-        yield Search(name, histories, name in steered, 120 if name in CORE else 30, histories // 20)
+        weight, batches = (120, 1) if name in CORE else (30, 1 + (name in steered))
+        yield Search(name, histories, name in steered, weight, histories // 20, batches=batches)
         if name in steered and name not in SLOW:
             yield Search(name, histories // 9, True, 12 if name in CORE else 3, shuffled=True)
             for percent in (35, 65):
@@ -69,7 +72,7 @@ def searches() -> Iterator[Search]:
 def simulate(search: Search) -> Sample:
     drawn = None if search.name in SCENARIOS else recipe(search.name)
     clues, rows = [], []
-    for rng, skill in _skills(search):
+    for rng, skill in chain.from_iterable(_skills(search, batch) for batch in range(search.batches)):
         returns = drawn(rng, skill) if drawn else SCENARIOS[search.name](rng, skill).returns
         returns = returns[:, : -(-returns.shape[1] * search.percent // 100)]
         if reduced := _reduce(rng.permutation(returns, axis=1) if search.shuffled else returns):
@@ -81,9 +84,10 @@ def simulate(search: Search) -> Sample:
     )
 
 
-def _skills(search: Search) -> Iterator[tuple[Generator, float]]:
+def _skills(search: Search, batch: int) -> Iterator[tuple[Generator, float]]:
     """Strong edges keep a high score from being read as a sign of a long climb or a wide blend."""
-    seed = [_SEED + 100 - search.percent, zlib.crc32(str(search.name).encode()), search.shuffled]
+    name = zlib.crc32(str(search.name).encode())
+    seed = [_SEED + 1_000 * batch + 100 - search.percent, name, search.shuffled]
     usual, strong = np.random.default_rng(seed), np.random.default_rng([*seed, 1])
     edges = SKILL * usual.choice([1] * 7 + [2.2], -(-search.histories * 2 // 3))
     yield from ((usual, skill) for skill in [*[0] * search.histories, *edges])
