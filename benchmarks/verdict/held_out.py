@@ -354,4 +354,3 @@ ADAPTIVE = (
 )
 FIXED = (lead_lag_scan, spread_reversion_bands, model_bake_off, specification_curve, session_clock)
 SEARCHES = {each.__name__: each for each in (*ADAPTIVE, *FIXED)}
-SLOW: set[str] = set()

@@ -187,5 +187,5 @@ GROUPS = {
 SCENARIOS = {name: ledger for group in [*GROUPS.values(), TRAPS] for name, ledger in group.items()}
 CORE = CORE_FIXED | CORE_ADAPTIVE
 SLOW = {"long_climb", "long_population", "long_evolution", "bee_colony", "map_elites"}
-SLOW |= {*desks.SLOW, *held_out.SLOW, *OPTUNA}
+SLOW |= {*desks.SLOW, *OPTUNA}
 WATCHED = ("independent", "crossover_grid", "greedy_signals")

@@ -4,11 +4,10 @@ Those choices were never logged as trials, but the splice repeats its sources' r
 """
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from trial_ledger.analysis.blocks import Matrix
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
 from trial_ledger.analysis.skill.course import bar
@@ -18,8 +17,6 @@ _GLANCE, _MOST_SOURCES, _MOST_SPLICES = 48, 2_000, 32  # days for a first look, 
 _MOST_DAYS, _SOME_DAYS = 0.7, 0.1
 _MOST_REGIMES = 12  # as the months are
 _HINDSIGHT = 0.8  # of what the best source of each piece would have scored
-
-Returns = NDArray[np.floating[Any]]
 
 
 def splice_bar(columns: Columns, trials: Indices, noise: Singles) -> float:
@@ -38,7 +35,7 @@ def splice_bar(columns: Columns, trials: Indices, noise: Singles) -> float:
     return bar(np.max(reached, axis=0)) if reached else 0.0
 
 
-def _sources(matrix: Returns, best: int, earlier: Indices) -> Returns:
+def _sources(matrix: Matrix, best: int, earlier: Indices) -> Matrix:
     """The returns of the trials that repeat none before them, if the best trial mostly repeats those."""
     active = np.flatnonzero(np.abs(matrix[:, best]) > 0)
     days = active[:: len(active) // _GLANCE + 1]
@@ -54,14 +51,14 @@ def _sources(matrix: Returns, best: int, earlier: Indices) -> Returns:
     return np.hstack([sources, -sources]) if sold_short else sources
 
 
-def _in_steps(one: Returns, other: Returns) -> bool:
+def _in_steps(one: Matrix, other: Matrix) -> bool:
     """Whether they differ by a few ratios, as positions of a few sizes in one market do."""
     ratios = np.abs(one / other).round(4)
     ratios = ratios[(ratios > 0) & (ratios != 1)]
     return len(np.unique(ratios)) <= _MOST_DAYS * len(ratios)
 
 
-def _replay(own: Returns, sources: Returns, noise: Singles, stride: int) -> Floats | None:
+def _replay(own: Matrix, sources: Matrix, noise: Singles, stride: int) -> Floats | None:
     """The trial's score in each draw, or None unless it is a splice made with hindsight."""
     repeats = (sources == own[:, None]) & (own != 0)[:, None]
     spliced, most_first = repeats.any(axis=1), np.argsort(-repeats.sum(axis=0), kind="stable")
@@ -79,7 +76,7 @@ def _replay(own: Returns, sources: Returns, noise: Singles, stride: int) -> Floa
     return np.asarray(draws + (math.sqrt(_choices(pieces, sources.shape[1]) / pieces) - 1) * draws.mean())
 
 
-def _best_splice(own: Returns, sources: Returns, piece: Indices, histories: Singles) -> Floats:
+def _best_splice(own: Matrix, sources: Matrix, piece: Indices, histories: Singles) -> Floats:
     """Its score in each history, with that history's best source on each piece. -1 marks days of none."""
     reached = own[piece < 0] @ histories[piece < 0]
     for days in (piece == each for each in np.unique(piece[piece >= 0])):

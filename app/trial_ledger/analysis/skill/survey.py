@@ -48,8 +48,7 @@ class Survey:
     @property
     def relatives(self) -> Mask:
         """Which of the first trials are related to the best."""
-        gram = self.opening[1]
-        return self._related(np.arange(len(gram)), gram)
+        return self._related(np.arange(SAMPLE), self.opening[1]) if self.long else self.sampled_relatives
 
     @cached_property
     def sampled_relatives(self) -> Mask:

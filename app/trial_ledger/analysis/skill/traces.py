@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from trial_ledger.analysis.domains import Floats
-from trial_ledger.analysis.skill.columns import Singles
+from trial_ledger.analysis.skill.columns import Indices, Singles
 from trial_ledger.analysis.skill.course import (
     LEAST_VARIANCE,
     RIDGE,
@@ -28,7 +28,8 @@ def chasing(course: Course) -> tuple[Clues, float]:
     """Whether trials were built on earlier winners; and how often a fixed list seems to be, as much."""
     scores, near = course.histories, course.to_nearest[:, None]
     beyond_parent = course.forecast @ scores - near * scores[course.nearest]
-    traces = _traces(scores, course.gram) | {"uphill_step": beyond_parent / np.sqrt(1 + 2 * RIDGE - near**2)}
+    traces = _traces(scores, course.gram, course.nearest)
+    traces["uphill_step"] = beyond_parent / np.sqrt(1 + 2 * RIDGE - near**2)
     # A short climb at the end of a long list, or beside other searches, shows only in its own trials.
     kin = np.maximum(course.gram[course.best, 1:], 0) ** 4 + LEAST_VARIANCE
     spans = {
@@ -40,13 +41,14 @@ def chasing(course: Course) -> tuple[Clues, float]:
     clues: Clues = {name: each[0] for name, each in evidence.items()}
     clues |= {f"{name}_mean": traces[name][:, 0].mean() for name in ("good_parent", "good_result")}
     # A real edge in a fixed list leaves the same traces when the list is read backwards. A search does not.
-    backwards = _traces(scores[::-1, : 1 + _BACKWARD_DRAWS].copy(), course.gram[::-1, ::-1])
+    reverse = course.gram[::-1, ::-1]
+    backwards = _traces(scores[::-1, : 1 + _BACKWARD_DRAWS].copy(), reverse, nearest_earlier(reverse))
     clues |= {f"{name}_backwards": _standard(trace.sum(axis=0))[0] for name, trace in backwards.items()}
     either = np.maximum(evidence["good_parent_all"], evidence["near_leader_all"] - _LEADER_HANDICAP)
     return clues, float(np.mean(either >= either[0] - 1e-3))  # ties, to single precision
 
 
-def _traces(scores: Singles, gram: Singles) -> dict[str, Singles]:
+def _traces(scores: Singles, gram: Singles, nearest: Indices) -> dict[str, Singles]:
     """For each trial but the first, in each history."""
     count = np.arange(1, len(scores), dtype=np.float32)[:, None]
     running = np.tri(len(count), dtype=np.float32) / count
@@ -54,7 +56,7 @@ def _traces(scores: Singles, gram: Singles) -> dict[str, Singles]:
     spread = np.sqrt(np.maximum(running @ scores[:-1] ** 2 - mean**2, 0)) + 2 * RIDGE
     return {
         "near_leader": -np.take_along_axis(log_distance(gram[1:]), leaders(scores)[:-1], axis=1),
-        "good_parent": np.tanh((scores[nearest_earlier(gram)] - mean) / spread),
+        "good_parent": np.tanh((scores[nearest] - mean) / spread),
         "good_result": np.tanh((scores[1:] - mean) / spread),
     }
 
