@@ -1,4 +1,4 @@
-FROM python:3.13-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /source
 COPY pyproject.toml requirements.lock README.md ./
 COPY app app
@@ -7,7 +7,7 @@ COPY migrations migrations
 RUN python -m venv --without-pip /opt/ledger \
     && python -m pip --python /opt/ledger/bin/python install --no-cache-dir --constraint requirements.lock .
 
-FROM python:3.13-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --user-group --no-create-home ledger \
     && install --directory --owner ledger --group ledger --mode 700 /data
 COPY --from=build /opt/ledger /opt/ledger

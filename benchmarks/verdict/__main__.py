@@ -2,13 +2,13 @@
 
 import argparse
 import sys
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor
 from functools import partial
 
 from benchmarks.verdict import goals
 from benchmarks.verdict.measure import Row, measure, spa_rates, trap_outcomes, watching_rate
 from benchmarks.verdict.scenarios import CORE, GROUPS, SCENARIOS, SLOW, TRAPS, WATCHED
-from trial_ledger.analysis.threads import one_thread
+from benchmarks.verdict.workers import workers
 
 SETS = {"core": CORE, "traps": TRAPS, "watching": ["watching"]}
 
@@ -30,7 +30,7 @@ def main() -> None:
     names = {name for each in options.names or [*SETS, *SCENARIOS] for name in SETS.get(each, [each])}
 
     rows = {}
-    with one_thread(), ProcessPoolExecutor() as pool:
+    with workers() as pool:
         for title, group in GROUPS.items():
             if chosen := [name for name in group if name in names]:
                 rows |= print_group(pool, title, chosen, options)

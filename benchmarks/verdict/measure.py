@@ -50,7 +50,7 @@ class Outcomes:
     covered: Array
 
     @classmethod
-    def of(cls, rows: Iterable[tuple[float, bool, bool, bool]]) -> "Outcomes":
+    def of(cls, rows: Iterable[tuple[float, bool, bool, bool]]) -> Outcomes:
         return cls(*np.array(list(rows)).T)
 
 

@@ -24,7 +24,7 @@ class Shape:
     def dates(self):
         if self.periods == DAYS:
             return DATES
-        return (np.datetime64("2020-01-01", "m") + np.arange(self.periods)).astype("M8[us]")
+        return (np.datetime64("2020-01-01", "m") + np.arange(self.periods).astype("m8[m]")).astype("M8[us]")
 
     def save(self, folder: Path):
         """Simulate the search once, so that no measurement includes it."""

@@ -95,5 +95,5 @@ def _mark_repeats() -> None:
 def _first_run(body: str) -> object:
     try:
         return json.loads(body)["repeat_of"]
-    except (ValueError, TypeError, KeyError):  # a damaged ledger must still open, so that it can be checked
+    except ValueError, TypeError, KeyError:  # a damaged ledger must still open, so that it can be checked
         return None

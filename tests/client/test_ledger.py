@@ -1,6 +1,7 @@
 """The Ledger's calls, on both transports."""
 
 import asyncio
+import inspect
 import subprocess
 import sys
 
@@ -117,6 +118,22 @@ def test_a_decorated_function_logs_its_arguments(ledger, series):
         ("ema", {"span": 2, "lag": 1, "cost": 0.1}, "complete"),
         ("ema", {"span": None, "lag": 1}, "failed"),
     ]
+
+
+def test_a_decorated_function_may_name_types_that_are_not_imported(ledger, series):
+    @ledger.trial()
+    def backtest(span: Span) -> Series:  # noqa: F821
+        return series
+
+    backtest(2)
+    assert [each.params for each in ledger.trials()] == [{"span": 2}]
+
+
+def test_editors_and_mocks_can_read_every_public_signature(ledger):
+    owners = trial_ledger, ledger, ledger.trial()
+    calls = {name: getattr(each, name) for each in owners for name in dir(each) if not name.startswith("_")}
+    signatures = {name: inspect.signature(call) for name, call in calls.items() if inspect.isroutine(call)}
+    assert {"analyze", "log", "report", "set", "test_search"} <= signatures.keys()
 
 
 def test_the_commit_and_the_author_are_recorded(tmp_path, monkeypatch, series):

@@ -80,7 +80,9 @@ def test_trials_arrive_without_a_flush(ledger):
 
 
 @pytest.mark.parametrize(
-    ("either", "method"), [("embedded", "fork"), ("http", "fork"), ("embedded", "spawn")], indirect=["either"]
+    ("either", "method"),
+    [("embedded", "fork"), ("http", "fork"), ("embedded", "spawn"), ("embedded", "forkserver")],
+    indirect=["either"],
 )
 def test_workers_of_a_pool_alive_and_terminated(either, method):
     backtest(either, -1)

@@ -173,6 +173,14 @@ def test_many_bad_values_get_a_short_answer(capped):
         assert (answer.status_code in (413, 422), len(answer.text) < 2_000) == (True, True), request["url"]
 
 
+def test_the_first_requests_share_one_queue_of_reports(services, monkeypatch):
+    together = threading.Barrier(2, timeout=60)
+    monkeypatch.setattr("trial_ledger.services.reports.Reports", lambda *_: [together.wait()])
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: services.reports, range(2))
+    assert first is second
+
+
 def test_reports_past_the_queue_are_refused_while_logging_goes_on(api, monkeypatch):
     scan, release = reader.scan, threading.Event()
     monkeypatch.setattr(reader, "scan", lambda *args, **options: release.wait(120) and scan(*args, **options))

@@ -21,7 +21,7 @@ from trial_ledger.client.muting import muted
 from trial_ledger.integrations.backtesting import Backtest
 
 PRICES = market(np.random.default_rng(1), memory=0.5)
-FORK, SPAWN = map(multiprocessing.get_context, ("fork", "spawn"))
+FORK, SPAWN, FORKSERVER = map(multiprocessing.get_context, ("fork", "spawn", "forkserver"))
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -77,6 +77,7 @@ POOLS = [
     partial(ThreadPoolExecutor, 1),
     partial(ProcessPoolExecutor, 1, FORK),
     partial(FORK.Pool, 1),
+    partial(FORKSERVER.Pool, 1),
     partial(get_reusable_executor, 2),
 ]
 

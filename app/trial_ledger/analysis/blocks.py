@@ -23,7 +23,7 @@ class BlockSums:
     counts: Floats
 
     @classmethod
-    def of(cls, matrix: Matrix, blocks: int, columns: NDArray[np.intp]) -> "BlockSums":
+    def of(cls, matrix: Matrix, blocks: int, columns: NDArray[np.intp]) -> BlockSums:
         """Of some columns of `matrix`, shape (periods, trials), in which NaN is a missing return.
 
         The oldest rows, which don't fill a block, are left out.

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,8 +12,6 @@ from trial_ledger.errors import InvalidInput
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 MOST_PERIODS = 1e15
 LARGEST_T = 3000.0
@@ -41,7 +38,7 @@ def require(condition: object, message: str) -> None:
         raise InvalidInput(message)
 
 
-def formula(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def formula[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Check a formula's numbers, each by its name, and refuse a result that floating point can't hold."""
     names = function.__code__.co_varnames[: function.__code__.co_argcount]
     overflow = f"{function.__name__} is beyond floating point at these inputs. Check their units."
@@ -68,7 +65,7 @@ def finite_array(name: str, values: ArrayLike, dimensions: int) -> Floats:
     shape = "a list of numbers" if dimensions == 1 else "a matrix of numbers, with rows of equal length"
     try:
         array = np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InvalidInput(f"{name} must be {shape}.") from None
     if dimensions == 2 and array.ndim == 1:
         array = array[:, None]

@@ -33,7 +33,7 @@ class Market:
     closes: NDArray[np.intp]  # for each column, that of its asset's close; -1 for an amount
 
     @classmethod
-    def of(cls, values: Floats, names: Sequence[str]) -> "Market":
+    def of(cls, values: Floats, names: Sequence[str]) -> Market:
         """`values`, shape (bars, columns), are oldest first. `names` tell OHLCV columns and their assets."""
         if len(values) < FEWEST_BARS:
             raise InvalidInput(f"prices: There are {len(values)} bars. Pass at least {FEWEST_BARS}.")

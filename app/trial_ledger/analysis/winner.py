@@ -37,7 +37,7 @@ class Lead:
     above: float = math.inf
 
     @classmethod
-    def over(cls, estimates: Floats, covariances: Floats, winner: int) -> "Lead":
+    def over(cls, estimates: Floats, covariances: Floats, winner: int) -> Lead:
         """`covariances`, shape (trials,), is the winner's row of the covariance matrix."""
         variance = float(covariances[winner])
         require(variance > 0, "The winner's variance must be above 0. Check the covariance's diagonal.")

@@ -110,7 +110,7 @@ def _secret(headers: Headers) -> str | None:
         return credentials.strip() or None
     try:
         user, _, password = b64decode(credentials).decode().partition(":")
-    except (binascii.Error, ValueError):
+    except binascii.Error, ValueError:
         return credentials
     return password or user
 

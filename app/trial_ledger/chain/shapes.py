@@ -68,7 +68,7 @@ _is_label = re.compile(rf"[^\x00-\x1f\x7f]{{1,{limits.LABEL_LENGTH}}}").fullmatc
 def is_time(text: str) -> bool:
     try:
         return datetime.fromisoformat(text).tzinfo is None and text[4] == text[7] == "-"
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         return False
 
 

@@ -54,7 +54,7 @@ def signed_by(purpose: str, document: Document) -> str | None:
             try:
                 public = Ed25519PublicKey.from_public_bytes(bytes.fromhex(key))
                 public.verify(bytes.fromhex(value), _message(purpose, document))
-            except (InvalidSignature, ValueError, RecursionError):
+            except InvalidSignature, ValueError, RecursionError:
                 return None
             return key
     return None

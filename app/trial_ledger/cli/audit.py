@@ -28,7 +28,7 @@ Key = Annotated[
 
 
 @contextmanager
-def _bars() -> Iterator["Progress | None"]:
+def _bars() -> Iterator[Progress | None]:
     """A bar for each step, where someone is watching."""
     if not sys.stderr.isatty():
         yield None
@@ -136,7 +136,7 @@ def verify(
     raise typer.Exit(0 if found.ok else CHANGED)
 
 
-def _verify_export(archive: "Archive", expected: "Expected", report: Path | None) -> "Verification":
+def _verify_export(archive: Archive, expected: Expected, report: Path | None) -> Verification:
     from trial_ledger.services import offline, saved_reports
     from trial_ledger.services.archive import open_archive
 

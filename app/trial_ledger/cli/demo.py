@@ -60,7 +60,7 @@ def demo(
                     _serve(services, listener, browse)
 
 
-def _tell_stories(services: "Services") -> dict[str, str]:
+def _tell_stories(services: Services) -> dict[str, str]:
     """Returns each story's page."""
     from trial_ledger.render.summary import summarise
     from trial_ledger.schemas.report import ReportOptions
@@ -86,7 +86,7 @@ def _listen(port: int) -> socket.socket:
         ) from None
 
 
-def _serve(services: "Services", listener: socket.socket, browse: bool) -> None:
+def _serve(services: Services, listener: socket.socket, browse: bool) -> None:
     import webbrowser
 
     import uvicorn

@@ -144,7 +144,7 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _read(file: Path, options: "ReadOptions") -> "ImportedFile":
+def _read(file: Path, options: ReadOptions) -> ImportedFile:
     from trial_ledger.importers import read_trials
     from trial_ledger.importers.grid import require_unpacked_size
     from trial_ledger.render.words import harmless

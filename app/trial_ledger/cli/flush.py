@@ -79,7 +79,7 @@ def _change(text: str) -> tuple[str, Any]:
     return field, value
 
 
-def _settle(ledger: "Ledger", changes: dict[str, Any] | None, discard: bool) -> dict[str, Any]:
+def _settle(ledger: Ledger, changes: dict[str, Any] | None, discard: bool) -> dict[str, Any]:
     # Only what the user could have seen listed: this flush may set aside more.
     discarded = ledger.refused() if discard else []
     for refusal in discarded:

@@ -78,7 +78,7 @@ def report(
         raise typer.Exit(NOT_MET)
 
 
-def _shortfall(found: "Report", family: str | None, required: Requirement) -> str | None:
+def _shortfall(found: Report, family: str | None, required: Requirement) -> str | None:
     """A family never passes alone, or splitting a search into families would open the gate."""
     verdicts = [("the family", each.verdict) for each in found.families if each.family == family]
     for whose, verdict in [*verdicts, ("the project", found.verdict)]:

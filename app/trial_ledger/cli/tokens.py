@@ -29,7 +29,7 @@ def token() -> None:
 
 
 @contextmanager
-def _opened(database: str | None, *, may_create: bool = False) -> Iterator["Services"]:
+def _opened(database: str | None, *, may_create: bool = False) -> Iterator[Services]:
     from trial_ledger.client.destination import resolve
     from trial_ledger.services.ledger import Services
 

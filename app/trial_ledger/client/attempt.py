@@ -3,13 +3,11 @@
 import functools
 from collections.abc import Callable, Collection, Mapping
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
     from trial_ledger.client.logbook import Logbook
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 RESULTS = ("returns", "equity", "sharpe")
 
 
@@ -50,13 +48,17 @@ class Attempt:
             fields = {key: value for key, value in fields.items() if key not in RESULTS} | failure(error)
         self.id = self._logbook.log(**fields)
 
-    def __call__(self, function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    def __call__[**Arguments, Result](
+        self, function: Callable[Arguments, Result]
+    ) -> Callable[Arguments, Result]:
         import inspect
+        from annotationlib import Format
 
         from trial_ledger.client.params import plain_params
 
-        signature, logbook, ignore = inspect.signature(function), self._logbook, self._ignore
-        fields = self._fields
+        # Annotations may name types that were imported only for a type checker.
+        signature = inspect.signature(function, annotation_format=Format.STRING)
+        logbook, ignore, fields = self._logbook, self._ignore, self._fields
 
         def attempt(*args: Any, **kwargs: Any) -> Attempt:
             bound = signature.bind(*args, **kwargs)

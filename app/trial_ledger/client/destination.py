@@ -65,7 +65,7 @@ def _without_secrets(scheme: str, rest: str) -> str:
             raise ValueError  # the @ may be in the query, and the driver would take what follows for the host
         parts = urlsplit(f"//{address if at else rest}")
         host, port, usual_port = parts.hostname or "", parts.port, DEFAULT_PORTS[scheme]
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise InvalidInput(MALFORMED) from None
     if "@" in parts.path + parts.fragment or (scheme != "postgresql" and (parts.query or not host)):
         raise InvalidInput(MALFORMED)

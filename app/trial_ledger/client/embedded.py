@@ -75,7 +75,7 @@ class Embedded:
 
         return trials_csv(self._services(), project)
 
-    def verify(self, project: str, receipts: Sequence[str]) -> "Verification":
+    def verify(self, project: str, receipts: Sequence[str]) -> Verification:
         from trial_ledger.services.audit import verify
 
         return verify(self._services(), project, receipts)

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from trial_ledger import errors, wire
 from trial_ledger.client.destination import MALFORMED, Destination
-from trial_ledger.schemas.base import Model, Problem
+from trial_ledger.schemas.base import Problem
 from trial_ledger.schemas.listing import TrialDetail, TrialPage, TrialQuery
 from trial_ledger.schemas.records import RecordIn
 from trial_ledger.schemas.report import Report, ReportOptions
@@ -71,7 +71,7 @@ class Http:
             else REFUSALS.get(status, errors.LedgerError)(detail)
         )
 
-    def _call(self, model: type[Model], method: str, path: str, **request: Any) -> Model:
+    def _call[Model: BaseModel](self, model: type[Model], method: str, path: str, **request: Any) -> Model:
         with self._exchange(method, path, **request) as response:
             try:
                 return model.model_validate_json(response.read())
@@ -127,7 +127,7 @@ class Http:
         with self._exchange("GET", path) as response:
             yield from response.iter_bytes()
 
-    def verify(self, project: str, receipts: Sequence[str]) -> "Verification":
+    def verify(self, project: str, receipts: Sequence[str]) -> Verification:
         from trial_ledger.schemas.audit import Verification
 
         return self._call(Verification, "GET", _path(project, "verify"), params={"receipt": receipts})

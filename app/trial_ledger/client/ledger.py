@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from trial_ledger import settings
 from trial_ledger.client.logbook import Logbook
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from trial_ledger.schemas.scenarios import ScenarioRun
     from trial_ledger.schemas.trials import Receipt
 
-Result = TypeVar("Result")
 # Nothing is at stake in a question, so a service that is down is reported sooner than by a flush.
 QUESTION_PATIENCE = 3.0
 
@@ -32,7 +31,9 @@ class Ledger(Logbook):
     Every call that reads, or that records something other than a trial, first delivers what was logged.
     """
 
-    def _ask(self, call: Callable[["Transport"], Result], patience: float = QUESTION_PATIENCE) -> Result:
+    def _ask[Result](
+        self, call: Callable[["Transport"], Result], patience: float = QUESTION_PATIENCE
+    ) -> Result:
         from trial_ledger.client.transport import retrying
 
         self._deliver()

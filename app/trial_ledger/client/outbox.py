@@ -26,12 +26,12 @@ GATHER_SECONDS, LONGEST_PAUSE = 0.5, 8.0
 BACKGROUND_PATIENCE, EXIT_PATIENCE = 0.0, 3.0
 
 Address = tuple[Path, Destination, str]
-_outboxes: "weakref.WeakValueDictionary[Address, Outbox]" = weakref.WeakValueDictionary()
+_outboxes: weakref.WeakValueDictionary[Address, Outbox] = weakref.WeakValueDictionary()
 _due_at_exit: set[Address] = set()
 _worker_exit_hook: object = None
 
 
-def outbox_for(home: Path, destination: Destination, project: str) -> "Outbox":
+def outbox_for(home: Path, destination: Destination, project: str) -> Outbox:
     """All the copies of a Ledger that a worker unpickles share one."""
     address = (home, destination, project)
     _due_at_exit.add(address)

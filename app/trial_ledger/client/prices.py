@@ -20,12 +20,12 @@ class Prices:
     times: Any  # a pandas index, or None
 
     @classmethod
-    def of(cls, given: Any) -> "Prices":
+    def of(cls, given: Any) -> Prices:
         if isinstance(given, Mapping):
             return cls._of_several(given)
         try:
             values = np.asarray(given, dtype=np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             values = np.empty(())
         dated = any(word in str(getattr(given, "dtypes", "")) for word in ("datetime64", "Date(", "Datetime"))
         if values.ndim not in (1, 2) or not values.size or dated:
@@ -41,7 +41,7 @@ class Prices:
         return cls(given, values, names, times)
 
     @classmethod
-    def _of_several(cls, given: Mapping[Any, Any]) -> "Prices":
+    def _of_several(cls, given: Mapping[Any, Any]) -> Prices:
         parts = {key: cls.of(each) for key, each in given.items()}
         indexes = [part.times for part in parts.values() if part.times is not None]
         if len({len(part.values) for part in parts.values()}) != 1 or not all(

@@ -46,7 +46,7 @@ def _commit(folder: Path, _moment: float) -> str | None:
             timeout=GIT_SECONDS,
             check=True,
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return None
     lines = status.stdout.decode(errors="replace").splitlines()
     commit = lines[0].removeprefix("# branch.oid ") if lines else ""

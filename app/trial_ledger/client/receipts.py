@@ -40,5 +40,5 @@ def _folder(home: Path, project: str) -> Path:
 def _read(path: Path) -> _Kept | None:
     try:
         return _Kept.model_validate_json(path.read_bytes())
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         return None

@@ -132,7 +132,7 @@ def _sharpe(result: Any, prices: Any, periods_per_year: float | None) -> float |
     """None for a run with no result, such as a ruined one. One that never traded scores zero."""
     try:
         values = np.asarray(result, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = np.empty((0, 0, 0))
     if values.ndim > 2:
         raise InvalidInput(
@@ -164,9 +164,7 @@ def _rate(stated: float | None, *sources: Any) -> float:
     raise InvalidInput("periods_per_year: There are no dates to tell it from. Pass it: 252 for weekdays.")
 
 
-def _outcomes(
-    task: _Task, count: int, executor: Executor | None
-) -> Generator[tuple[int, _Outcome], None, None]:
+def _outcomes(task: _Task, count: int, executor: Executor | None) -> Generator[tuple[int, _Outcome]]:
     """Each history's number and outcome, as they finish. The executor's own faults are raised."""
     if executor is None:
         yield from ((number, task(number)) for number in range(count))

@@ -55,7 +55,7 @@ class SegmentReader:
                 if text:
                     try:
                         trial: Trial | Damage = _decode(text, data, shared)
-                    except (ValueError, TypeError):
+                    except ValueError, TypeError:
                         trial = Damage(self._bytes(offset, end), torn=False)
                     yield trial, end
             offset = end

@@ -78,7 +78,7 @@ def read_times(data: Any) -> Times:
         return _iso_times.validate_python(items)
     except ValidationError as error:
         raise InvalidInput(f"timestamps: {explain(error.errors())}") from None
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InvalidInput("timestamps: Pass a date or a time for each period.") from None
 
 
@@ -102,7 +102,7 @@ def _floats(data: Any, field: str) -> Floats:
         if hasattr(data, "isna"):
             return np.asarray(data.to_numpy(dtype=FLOAT, na_value=np.nan))
         return np.asarray(list(data) if hasattr(data, "__next__") else data, FLOAT)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InvalidInput(
             f"{field}: This {type(data).__name__} does not hold one number for each period. "
             "Pass a Series, an array or a list of numbers."

@@ -135,7 +135,7 @@ def delivered(segment: Path) -> int:
     """The offset up to which the ledger has answered. If the note is lost, all is sent again, as retries."""
     try:
         return max(0, int(segment.with_suffix(".sent").read_bytes()))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return 0
 
 

@@ -14,6 +14,7 @@ from trial_ledger.importers.grid import require_size
 from trial_ledger.schemas.files import ReadOptions
 
 _DAYS_A_YEAR = 365.0
+_DAY = np.timedelta64(1, "D")
 
 
 def read_epochs(text: str, options: ReadOptions) -> Found:
@@ -33,8 +34,8 @@ def read_epochs(text: str, options: ReadOptions) -> Found:
             )
             require_size(days := days + max((last - first).days, 0), 1, limits.FILE_CELLS)
             if (first, last) not in calendars:
-                calendars[first, last] = np.arange(np.datetime64(first), np.datetime64(last) + 1).astype(
-                    "datetime64[us]"
+                calendars[first, last] = np.arange(
+                    np.datetime64(first, "us"), np.datetime64(last) + _DAY, _DAY
                 )
             trial = _trial(epoch, first, calendars[first, last])
             epochs.append((int(epoch["current_epoch"]), trial | {"periods_per_year": rate}))

@@ -62,7 +62,7 @@ class Grid:
         columns = [_column(cells) for cells in zip_longest(*rows, fillvalue="")]
         return columns, lengths if self.separator and len(set(lengths)) > 1 else []
 
-    def transposed(self, start: int) -> "Grid":
+    def transposed(self, start: int) -> Grid:
         rows = [self.row(index) for index in range(start, len(self))]
         require_size(len(rows), max(map(len, rows)), limits.FILE_CELLS)
         columns = list(zip_longest(*rows, fillvalue=""))

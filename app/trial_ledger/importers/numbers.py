@@ -41,7 +41,7 @@ class Numbers(NamedTuple):
     percent: bool = False
     unreadable: NDArray[np.intp] = np.empty(0, dtype=np.intp)
 
-    def spread(self, codes: NDArray[np.intp]) -> "Numbers":
+    def spread(self, codes: NDArray[np.intp]) -> Numbers:
         """From a column's distinct cells to its rows."""
         return Numbers(self.values[codes], self.percent, np.flatnonzero(np.isin(codes, self.unreadable)))
 
@@ -89,12 +89,12 @@ def plain_numbers(text: str, count: int) -> Floats | None:
         return None
     try:
         return np.frombuffer(struct.pack(f"{count}d", *orjson.loads(f"[{text}]")))
-    except (ValueError, struct.error):
+    except ValueError, struct.error:
         pass
     padded = f",{text},".replace(",,", ",null,").replace(",,", ",null,")
     try:
         values = np.array(orjson.loads(f"[{padded[1:-1]}]"), dtype=np.float64)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
     return values if len(values) == count else None
 

@@ -156,7 +156,7 @@ class Table:
     def note_repeats(self, rows: Rows) -> None:
         self.notes.append(
             f"Exact repeats of an earlier row were left out: {len(rows):,}, "
-            f"the first on {self.place(rows.min())}."
+            f"the first on {self.place(int(rows.min()))}."
         )
 
     def require_finite(self, column: Column) -> None:

@@ -28,7 +28,7 @@ class Series:
     source: Column
     percent_signs: bool  # then `values` are already fractions
     params: Params = field(default_factory=dict)
-    benchmark: "Series | None" = None
+    benchmark: Series | None = None
 
     def is_equity(self) -> bool:
         """Whether it starts like an account, and its first moves are small beside that."""

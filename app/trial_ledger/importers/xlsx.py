@@ -19,7 +19,7 @@ def read_xlsx(data: bytes) -> dict[str, Grid]:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
             names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             return {name: _sheet(book, name) for name in names}
-    except (LedgerError, KeyboardInterrupt, SystemExit):
+    except LedgerError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # a panic in calamine is not an Exception
         raise InvalidInput(

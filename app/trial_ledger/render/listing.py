@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 from urllib.parse import quote, urlencode
 
 from trial_ledger.render import words
@@ -11,18 +10,17 @@ from trial_ledger.render.figures import Group
 from trial_ledger.render.summary import Row
 from trial_ledger.schemas.listing import Trial
 
-Item = TypeVar("Item")
 LISTED_PARAMS = 200
 
 
 @dataclass(frozen=True)
-class Pager(Generic[Item]):
+class Pager[Item]:
     items: Sequence[Item]
     number: int
     last: int
 
     @classmethod
-    def of(cls, items: Sequence[Item], number: int, size: int) -> "Pager[Item]":
+    def of(cls, items: Sequence[Item], number: int, size: int) -> Pager[Item]:
         """A number past the end gives the last page."""
         last = max(math.ceil(len(items) / size), 1)
         number = min(number, last)

@@ -31,7 +31,7 @@ class Section:
     @classmethod
     def of(
         cls, report: Report | FamilyReport, family: str | None = None, data: Plots | None = None
-    ) -> "Section":
+    ) -> Section:
         return cls(summarise(report, family), in_focus(report, family), data)
 
     @property

@@ -75,7 +75,7 @@ def outcome_of(report: Report | FamilyReport, family: FamilyReport) -> tuple[str
     return OUTCOMES[family.verdict.outcome]
 
 
-def trial_name(trial: "NamedTrial | Trial") -> str:
+def trial_name(trial: NamedTrial | Trial) -> str:
     return words.short(trial.name or words.params(trial.params) or trial.id)
 
 

@@ -24,10 +24,10 @@ class Benchmark:
     rate: float | None
     returns: Floats
     stamps: Microseconds
-    _periods: dict[bool, "_Periods"] = field(default_factory=dict)  # kept, since every calendar needs them
+    _periods: dict[bool, _Periods] = field(default_factory=dict)  # kept, since every calendar needs them
 
     @classmethod
-    def read(cls, entry: Entry, read_series: SeriesReader) -> "Benchmark":
+    def read(cls, entry: Entry, read_series: SeriesReader) -> Benchmark:
         if (rate := entry.get("risk_free_rate")) is not None:
             return cls(entry.get("name") or rate_name(rate), rate, np.empty(0), np.empty(0, np.int64))
         series = dict(read_series(series_of(entry)))
@@ -57,7 +57,7 @@ class Benchmark:
         """Before each period, and after the last."""
         return np.concatenate([[0], np.log1p(np.maximum(self.returns, -1 + 1e-12)).cumsum()])
 
-    def _resample(self, theirs: "_Periods", ours: "_Periods") -> Floats:
+    def _resample(self, theirs: _Periods, ours: _Periods) -> Floats:
         holder, wealth = theirs.holding(ours.ends), self._log_wealth
         # A trial's gaps are periods that it skipped, unless they are the weekends of a 7-day benchmark.
         same_periods = _alike(theirs.spacing, ours.spacing) and ours.saturdays >= theirs.saturdays
@@ -108,7 +108,7 @@ class _Periods:
     saturdays: bool
 
     @classmethod
-    def of(cls, stamps: Microseconds, beside_its_like: bool) -> "_Periods":
+    def of(cls, stamps: Microseconds, beside_its_like: bool) -> _Periods:
         ends = _period_ends(stamps, beside_its_like)
         spacing = _spacing(ends)
         # A period starts where the one before ended, unless the data has a hole there.

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 
 import numpy as np
 
@@ -57,7 +57,7 @@ def gather(entries: Iterable[Entry], unlabelled: Mapping[str, int] | None = None
     arrivals: Arrivals = defaultdict(dict)
     repeats = Counter[str]()
     counted = _first_runs(entries, records, arrivals, repeats)
-    chunks = iter(lambda: list(islice(counted, _CHUNK)), [])
+    chunks = batched(counted, _CHUNK, strict=False)
     trials = Trials.join([*map(Trials.of, chunks), Trials.of([])])
     order = np.lexsort((trials.seq, trials.ran_at))
     if (np.diff(order) < 0).any():

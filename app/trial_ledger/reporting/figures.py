@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from trial_ledger.schemas.figures import (
     TrackRecord,
 )
 
-Figure = TypeVar("Figure")
 KSource = Literal["given", "noise", "parameters", "trials"]
 
 CLASSICAL = (
@@ -40,7 +39,7 @@ CLASSICAL = (
 class Reasons(dict[str, str]):
     """Why each null figure is null, and the remedy."""
 
-    def attempt(self, name: str, compute: Callable[[], Figure]) -> Figure | None:
+    def attempt[Figure](self, name: str, compute: Callable[[], Figure]) -> Figure | None:
         try:
             return compute()
         except InvalidInput as error:

@@ -29,7 +29,7 @@ class Grid:
     steps: Indices  # the distances from the last row, in such steps, that are rows
 
     @classmethod
-    def of(cls, trials: Trials, calendars: Iterable[Microseconds]) -> "Grid":
+    def of(cls, trials: Trials, calendars: Iterable[Microseconds]) -> Grid:
         """`trials` all have returns, and `calendars` are their distinct timestamps."""
         count, total = len(trials), float(trials.observations.sum())
         most = max(int(min(MOST_CELLS / count, max(max(4 * total, FREE_CELLS) / count, _FREE_ROWS))), 64)
@@ -60,7 +60,7 @@ def calendar_periods(stamps: Microseconds, periods_per_year: float) -> Microseco
         return stamps
     if periods_per_year <= 13:
         months = stamps.view("datetime64[us]").astype("datetime64[M]")
-        return np.asarray((months + 1).astype("datetime64[us]").view(np.int64) - 1)
+        return np.asarray((months + np.timedelta64(1, "M")).astype("datetime64[us]").view(np.int64) - 1)
     days = stamps // DAY
     if periods_per_year <= 53:
         days = days + 6 - (days + 3) % 7  # 1970 began on a Thursday

@@ -44,7 +44,7 @@ class Landscape:
     subject: int
 
     @classmethod
-    def around(cls, family: Family, subject: int) -> "Landscape":
+    def around(cls, family: Family, subject: int) -> Landscape:
         trials = family.trials
         # A neighbour that never trades, or is ruined, has lost the result all the same.
         idle = (trials.status == "flat") | (trials.status == "constant") | (trials.status == "ruined")

@@ -159,7 +159,7 @@ class _Loader:
         trials, grid = self.trials, self.grid
         column = np.full(len(trials), -1, np.intp)
         column[self.held] = np.arange(len(self.held))
-        timestamps = np.full(grid.rows, np.datetime64("NaT"), "datetime64[us]")
+        timestamps = np.full(grid.rows, np.datetime64("NaT", "us"))
         timestamps[grid.rows - len(grid.ends) :] = grid.ends.view("datetime64[us]")
         rates, years = trials.periods_per_year[self.held], trials.years[self.held]
         rate = float(rates[0])

@@ -67,11 +67,11 @@ class Trials:
     def years(self) -> Floats:
         return self.observations / self.periods_per_year
 
-    def take(self, indices: Indices) -> "Trials":
+    def take(self, indices: Indices) -> Trials:
         return Trials(**{name: column[indices] for name, column in vars(self).items()})
 
     @classmethod
-    def of(cls, entries: Sequence[Entry]) -> "Trials":
+    def of(cls, entries: Sequence[Entry]) -> Trials:
         count, present = len(entries), set().union(*entries)
 
         def column(key: str, dtype: str, absent: object = None, shared: bool = False) -> NDArray[Any]:
@@ -79,9 +79,8 @@ class Trials:
                 return np.array([absent], dtype).repeat(count)
             values = list(map(dict.get, entries, repeat(key), repeat(absent)))
             # One object for each distinct label, in place of one for each trial.
-            return np.fromiter(
-                map(dict[Any, Any]().setdefault, values, values) if shared else values, dtype, count
-            )
+            labels = map(dict[Any, Any]().setdefault, values, values, strict=True)
+            return np.fromiter(labels if shared else values, dtype, count)
 
         recorded_at, ran_at = (column(key, "datetime64[us]") for key in ("recorded_at", "ran_at"))
         return cls(
@@ -96,7 +95,7 @@ class Trials:
         )
 
     @classmethod
-    def join(cls, parts: Sequence["Trials"]) -> "Trials":
+    def join(cls, parts: Sequence[Trials]) -> Trials:
         return cls(
             **{key.name: np.concatenate([vars(part)[key.name] for part in parts]) for key in fields(cls)}
         )

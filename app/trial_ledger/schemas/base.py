@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -10,7 +10,6 @@ from trial_ledger.errors import InvalidInput
 
 SHOWN_PROBLEMS = 5
 NOT_AN_OBJECT = ("model_type", "model_attributes_type")
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Request(BaseModel):
@@ -66,7 +65,7 @@ def explain(errors: Iterable[Mapping[str, Any]]) -> str:
     return " ".join(sentences).encode(errors="replace").decode()
 
 
-def parse(model: type[Model], data: object) -> Model:
+def parse[Model: BaseModel](model: type[Model], data: object) -> Model:
     """`data` as a `model`, or InvalidInput that names the field."""
     try:
         return model.model_validate(data)

@@ -78,7 +78,7 @@ def _numbers(value: Any, largest: float) -> NDArray[np.float64]:
             # True and False come out as 1 and 0.
             if (np.abs(numbers - 0.5) == 0.5).any() and bool in map(type, value):
                 raise TypeError
-        except (TypeError, OverflowError, struct.error):
+        except TypeError, OverflowError, struct.error:
             raise ValueError(
                 "Every item must be a number, not null, text or a list. Leave out the periods that have none."
             ) from None

@@ -48,7 +48,7 @@ class Calendar:
         return infer_periods_per_year(self.times.view(np.int64))
 
     @cached_property
-    def after_first(self) -> "Calendar":
+    def after_first(self) -> Calendar:
         """The calendar of the returns of an equity curve that has this one."""
         return Calendar(self.data[MICROSECONDS.itemsize :])
 

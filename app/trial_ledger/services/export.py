@@ -1,7 +1,7 @@
 """Streams a project as it stood at one moment: the whole chain, or its trials as a table."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import batched, islice
 from typing import Any
 
 from trial_ledger.chain import lines
@@ -49,7 +49,7 @@ def walk(database: Database, project: str, last: int, *columns: str) -> Iterator
     """The `columns` of each entry up to `last`, after the series that it is the first to use."""
     seen: set[str] = set()
     rows, body = reader.scan(database, project, last, *columns), columns.index("body")
-    while page := list(islice(rows, PAGE_ROWS)):
+    for page in batched(rows, PAGE_ROWS, strict=False):
         firsts = []
         for row in page:
             firsts.append(new := [name for name in _series_named(row[body]) if name not in seen])
@@ -63,7 +63,7 @@ def _series_named(text: str) -> Iterable[str]:
     """Damage is passed on, for the verifier to name."""
     try:
         return dict.fromkeys(name for name in series_of(decode(text)) if str.isalnum(name))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return ()
 
 

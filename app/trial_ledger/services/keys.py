@@ -31,7 +31,7 @@ def load_signer() -> Signer:
         key = serialization.load_pem_private_key(path.read_bytes(), password=None)
     except OSError as error:
         raise InvalidInput(f"{name} can't be used: {error.strerror}. Check its path and its owner.") from None
-    except (ValueError, TypeError, UnsupportedAlgorithm):
+    except ValueError, TypeError, UnsupportedAlgorithm:
         key = None
     if not isinstance(key, Ed25519PrivateKey):
         raise InvalidInput(

@@ -17,14 +17,16 @@ class Services:
         self.database = Database(url)
 
     @cached_property
-    def reports(self) -> "Reports":
+    def reports(self) -> Reports:
         # Imported here, so that a process that only logs never loads SciPy.
         from trial_ledger.services.reports import Reports
 
-        return Reports(self.database, self.signer)
+        # Threads that ask first may each get here, and must share one queue.
+        shared: Reports = vars(self).setdefault("reports", Reports(self.database, self.signer))
+        return shared
 
     @cached_property
-    def signer(self) -> "Signer":
+    def signer(self) -> Signer:
         from trial_ledger.services.keys import load_signer
 
         return load_signer()

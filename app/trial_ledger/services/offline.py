@@ -130,7 +130,7 @@ def _removed_or_reordered(gap: Gap, rest: Iterator[Line | None]) -> Fault:
         try:
             if type(line) is Link and decode(line.text)["seq"] == gap.seq:
                 return Fault(f"Entry {gap.seq} was reordered: it comes after later ones.", gap.seq)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             continue
     return gap
 

@@ -79,7 +79,7 @@ def _parse(url: str) -> URL:
     # Never echo the URL: it may hold a password.
     try:
         parsed = make_url(url)
-    except (exc.ArgumentError, ValueError):
+    except exc.ArgumentError, ValueError:
         parsed = None
     if parsed is None or "@" in (parsed.host or ""):
         raise InvalidInput(

@@ -1,10 +1,12 @@
 """Simulated histories, each reduced to its clues and to the gain that would have been right for it."""
 
 import math
+import pickle
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
@@ -21,6 +23,7 @@ from trial_ledger.analysis.skill.field import Field
 from trial_ledger.analysis.skill.obstacles import obstacle_in_returns
 from trial_ledger.analysis.skill.odds import LEVEL, Odds
 from trial_ledger.analysis.skill.survey import SAMPLE, Survey
+from trial_ledger.settings import write_whole
 
 _SEED = 7_001  # apart from those of the table
 UNTESTABLE = -9
@@ -67,6 +70,14 @@ def searches() -> Iterator[Search]:
         drawn = recipe(number)
         long = drawn.trials > SAMPLE
         yield Search(number, 4 if drawn.steered and not long else 2, drawn.steered, 0.7, int(number % 4 == 0))
+
+
+def kept(folder: Path, search: Search) -> Sample:
+    """Simulated once, and then read from the folder."""
+    file = folder / f"{search.name}-{search.percent}{'-shuffled' * search.shuffled}.pickle"
+    if not file.exists():
+        write_whole(file, [pickle.dumps(simulate(search))])
+    return pickle.loads(file.read_bytes())
 
 
 def simulate(search: Search) -> Sample:

@@ -1,18 +1,16 @@
 """Random rules by which a search picks the earlier trial to build on."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
 from benchmarks.verdict.markets import Array
 
-T = TypeVar("T")
 Pick = Callable[[Generator, Sequence[float]], int]
 
 
-def one_of(dice: Generator, *options: T) -> T:
+def one_of[T](dice: Generator, *options: T) -> T:
     return options[dice.integers(len(options))]
 
 

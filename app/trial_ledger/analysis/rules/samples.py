@@ -21,7 +21,7 @@ class Sample:
     periods: int
 
     @classmethod
-    def of(cls, returns: Floats, periods_per_year: float) -> "Sample | None":
+    def of(cls, returns: Floats, periods_per_year: float) -> Sample | None:
         """None for returns that never vary. Skew and autocorrelation widen the error, and never narrow it."""
         if len(returns) < 2 or np.ptp(returns) <= 1e-14 + 1e-7 * abs(returns[0]):
             return None
@@ -29,7 +29,7 @@ class Sample:
         ratio, skew, kurtosis = float(found.sharpe[0]), float(found.skew[0]), float(found.kurtosis[0])
         shape = max(1 - skew * ratio + (kurtosis - 1) * ratio * ratio / 4, 1)
         deviations = returns - returns.mean()
-        rho = min(max(deviations[1:] @ deviations[:-1] / (deviations @ deviations), 0), _MOST_AUTOCORRELATION)
+        rho = np.clip(deviations[1:] @ deviations[:-1] / (deviations @ deviations), 0, _MOST_AUTOCORRELATION)
         variance = shape * (1 + rho) / (1 - rho) * periods_per_year / len(returns)
         return cls(ratio * math.sqrt(periods_per_year), math.sqrt(variance), len(returns))
 

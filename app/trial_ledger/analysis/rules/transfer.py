@@ -18,14 +18,14 @@ class Transfer:
     error: float
 
     @classmethod
-    def independent(cls, years: Floats) -> "Transfer":
+    def independent(cls, years: Floats) -> Transfer:
         return cls(0.0, math.sqrt((1 / years).sum()) / len(years))
 
     @classmethod
-    def of(cls, home: Matrix, home_years: float, others: Iterable[Matrix], years: Floats) -> "Transfer":
+    def of(cls, home: Matrix, home_years: float, others: Iterable[Matrix], years: Floats) -> Transfer:
         """From series on common rows, NaN where they have no return, and the years of each."""
         own = _influence(home, home_years)
-        mean = sum(map(_influence, others, years), np.zeros(len(home))) / len(years)
+        mean = sum(map(_influence, others, years, strict=True), np.zeros(len(home))) / len(years)
         echo = float(mean @ own) * home_years
         return cls(max(echo, 0.0), float(np.linalg.norm(mean - max(echo, 0.0) * own)))
 

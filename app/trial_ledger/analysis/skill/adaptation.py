@@ -48,13 +48,13 @@ class Adaptation:
         return self.chasing_p_value is not None and self.chasing_p_value <= _EVIDENT_P_VALUE
 
     @classmethod
-    def strongest(cls, views: list["Adaptation"]) -> "Adaptation":
+    def strongest(cls, views: list[Adaptation]) -> Adaptation:
         """Of several ways to group the same trials."""
         chased = [view.chasing_p_value for view in views if view.chasing_p_value is not None]
         gains = max(view.gain for view in views), max(view.net_gain for view in views)
         return cls(*gains, min(len(chased) * min(chased), 1) if chased else None)
 
-    def with_unseen(self, share: float) -> "Adaptation":
+    def with_unseen(self, share: float) -> Adaptation:
         """Steps that were not logged, or are still to come, add to a climb as the root of their number.
 
         Without its losers a climb looks like an edge, so more grows than the gain that the rest shows. The

@@ -118,7 +118,7 @@ def _as_matrix(returns: ArrayLike) -> NDArray[np.floating[Any]]:
         matrix = np.asarray(returns)
         if matrix.dtype != np.float32:
             matrix = matrix.astype(np.float64, copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InvalidInput(shape) from None
     if matrix.ndim == 1:
         matrix = matrix[:, None]

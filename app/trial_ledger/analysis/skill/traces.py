@@ -29,7 +29,7 @@ def chasing(course: Course) -> tuple[Clues, float]:
     scores, near = course.histories, course.to_nearest[:, None]
     beyond_parent = course.forecast @ scores - near * scores[course.nearest]
     traces = _traces(scores, course.gram, course.nearest)
-    traces["uphill_step"] = beyond_parent / np.sqrt(1 + 2 * RIDGE - near**2)
+    traces["uphill_step"] = np.asarray(beyond_parent / np.sqrt(1 + 2 * RIDGE - near**2))
     # A short climb at the end of a long list, or beside other searches, shows only in its own trials.
     kin = np.maximum(course.gram[course.best, 1:], 0) ** 4 + LEAST_VARIANCE
     spans = {

@@ -13,18 +13,18 @@ class Strip:
         self._scale = scale
         self._shapes = ['<rect class="track" y="5" width="100%" height="10" rx="2"/>']
 
-    def band(self, start: float, end: float, style: str) -> "Strip":
+    def band(self, start: float, end: float, style: str) -> Strip:
         left, right = sorted((self._scale.at(start), self._scale.at(end)))
         width = max(right - left, 0.004)
         self._shapes.append(f'<rect class="{style}" x="{left:.1%}" y="5" width="{width:.1%}" height="10"/>')
         return self
 
-    def post(self, value: float, style: str) -> "Strip":
+    def post(self, value: float, style: str) -> Strip:
         x = f"{self._scale.at(value):.1%}"
         self._shapes.append(f'<line class="line {style}" x1="{x}" x2="{x}" y2="20"/>')
         return self
 
-    def dot(self, value: float) -> "Strip":
+    def dot(self, value: float) -> Strip:
         self._shapes.append(f'<circle class="trial" cx="{self._scale.at(value):.1%}" cy="10" r="6"/>')
         return self
 

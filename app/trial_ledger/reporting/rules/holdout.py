@@ -22,12 +22,12 @@ class Looks:
     earliest: str
 
     @classmethod
-    def of(cls, family: Family, covering: list[Scope]) -> "Looks | None":
+    def of(cls, family: Family, covering: list[Scope]) -> Looks | None:
         held = [(start, scope) for scope in covering if (start := scope.holdout_start)]
         if not held:
             return None
         trials = family.trials
-        starts = np.full(len(trials), np.datetime64("NaT"), "datetime64[us]")
+        starts = np.full(len(trials), np.datetime64("NaT", "us"))
         for start, scope in held:
             starts[scope.members] = np.fmin(starts[scope.members], np.datetime64(start, "us"))
         numbers, distinct = codes(trials.end)

@@ -30,7 +30,7 @@ class _Live:
     periods_per_year: float
 
     @classmethod
-    def read(cls, parts: list[Entry], context: Context, backtest_rate: float) -> "_Live":
+    def read(cls, parts: list[Entry], context: Context, backtest_rate: float) -> _Live:
         series = dict(context.read_series([digest for part in parts for digest in series_of(part)]))
         times = [np.frombuffer(series[part["timestamps"]], "<i8") for part in parts]
         benchmark, postdated = [], 0
