@@ -36,6 +36,14 @@ def private_folder(folder: Path) -> Path:
     return folder
 
 
+def listed(folder: Path, pattern: str = "*") -> list[Path]:
+    """In order. `Path.glob` would pass off a folder that it can't read as an empty one."""
+    try:
+        return sorted(path for path in folder.iterdir() if path.match(pattern))
+    except FileNotFoundError, NotADirectoryError:
+        return []
+
+
 @contextmanager
 def private_file(path: Path) -> Iterator[IO[bytes]]:
     """A new file for its owner alone. It takes the place of `path` once it is whole, or not at all."""

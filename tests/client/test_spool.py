@@ -1,6 +1,7 @@
 """The spool's files: torn, damaged, fuzzed, and saved by an earlier version."""
 
 import io
+import resource
 import shutil
 
 import pytest
@@ -25,6 +26,19 @@ def leave(ledger, data):
 
 def read(data):
     return [item for item, _ in SegmentReader(io.BytesIO(data)).read(0)]
+
+
+def test_a_spool_that_cannot_be_listed_is_not_taken_for_empty(ledger):
+    spool = ledger._outbox.spool
+    leave(ledger, SAVED.read_bytes())
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+    try:
+        with pytest.raises(OSError, match="open files"):
+            spool.segments()
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert ledger.flush().recorded == 5
 
 
 def test_a_spool_of_the_first_format_is_delivered(ledger):

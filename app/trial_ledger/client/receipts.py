@@ -18,7 +18,7 @@ class _Kept(BaseModel):
 
 def held(project: str, home: Path | None = None) -> dict[str, list[Receipt]]:
     """The project's first and newest receipt, by the name of the destination that gave them."""
-    found = map(_read, sorted(_folder(home or settings.home(), project).glob("*.json")))
+    found = map(_read, settings.listed(_folder(home or settings.home(), project), "*.json"))
     return {kept.destination: [kept.first, kept.newest] for kept in found if kept}
 
 

@@ -73,7 +73,7 @@ def keep(spool: Spool, key: str, item: Trial | Damage, error: str, *, counted: b
 
 def kept(spool: Spool) -> list[Refusal]:
     found = []
-    for path in sorted(spool.folder.glob("refused/*.json")):
+    for path in settings.listed(spool.folder / "refused", "*.json"):
         with suppress(FileNotFoundError, orjson.JSONDecodeError):
             about = orjson.loads(path.read_bytes())
             names = {field: about.get(field) for field in NAMES}

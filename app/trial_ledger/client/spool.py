@@ -110,7 +110,7 @@ class Spool:
 
     def segments(self) -> list[Path]:
         """The files of every process, oldest first."""
-        return sorted(self.folder.glob("*.spool"))
+        return settings.listed(self.folder, "*.spool")
 
     def is_waiting(self) -> bool:
         with suppress(FileNotFoundError):
@@ -119,7 +119,8 @@ class Spool:
 
 
 def spools(home: Path) -> list[Spool]:
-    about = (orjson.loads(path.read_bytes()) for path in sorted(home.glob("spool/*/about.json")))
+    paths = (path for each in settings.listed(home / "spool") for path in settings.listed(each, "about.json"))
+    about = (orjson.loads(path.read_bytes()) for path in paths)
     return [Spool(home, names["destination"], names["project"]) for names in about]
 
 
