@@ -132,6 +132,15 @@ def spliced(styles: int, regimes: int, tries: int, *, short: bool = False, cost:
     return scenario
 
 
+def best_each_month(rng: Generator, _: float) -> Array:
+    """Thirty styles, and a levered trial that holds each month's best, all kept as equity in cents."""
+    styles = noise(DAYS, 30)(rng, 0).real
+    held = styles.reshape(-1, 21, 30).sum(1).argmax(1).repeat(21)
+    returns = np.c_[styles, 1.5 * styles[np.arange(DAYS), held]]
+    curves = (10_000 * np.cumprod(1 + returns, axis=0)).round(2)
+    return curves[1:] / curves[:-1] - 1
+
+
 def losing(landscape: Landscape) -> Landscape:
     """Some strategies truly lose, and costs eat what their opposites would gain. That is no edge."""
 

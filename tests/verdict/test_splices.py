@@ -27,6 +27,49 @@ def test_noise_spliced_with_hindsight_rarely_beats_luck(name):
     assert trap_outcomes(name, 40)["beats_luck"] / 40 <= most_errors(40)
 
 
+def as_equity_in_cents(returns):
+    equity = (10_000 * np.cumprod(1 + np.r_[0 * returns[:1], returns], axis=0)).round(2)
+    return equity[1:] / equity[:-1] - 1
+
+
+def splice_of(styles, regime):
+    held = (np.nan_to_num(styles).T @ np.eye(regime.max() + 1)[regime]).argmax(0)[regime]
+    return styles[np.arange(len(styles)), held]
+
+
+@pytest.mark.parametrize(
+    ("styles", "regime", "active"),
+    [
+        (100, np.arange(DAYS) // 21, 1),
+        (12, np.arange(DAYS) // 21, 1),
+        (300, np.arange(DAYS) // 21 % 12, 1),
+        (12, np.arange(DAYS) // 21 % 12, 0.5),
+        (12, np.arange(1320) % 2, 1),
+        (12, np.arange(12_000) % 12, 1),
+    ],
+    ids=["many each month", "few each month", "very many", "often flat", "by session", "by hour"],
+)
+def test_other_ways_to_splice_noise_rarely_beat_luck(styles, regime, active):
+    rng, shape, passed = np.random.default_rng(0), (len(regime), styles), []
+    for _ in range(12):
+        logged = rng.normal(0, 0.01, shape) * (rng.random(shape) < active)
+        returns = np.c_[logged, splice_of(logged, regime)]
+        assert bar_of(returns) > 0 or Columns(returns).score.argmax() < styles
+        passed.append(skill_test(returns).p_value <= 0.05)
+    assert np.mean(passed) <= most_errors(12)
+
+
+@pytest.mark.parametrize(
+    ("leverage", "fee", "rate"), [(1, 1e-5, 0), (2, 0, 0), (1, 0, 2e-4), (1.5, 1e-4, 2e-4)]
+)
+def test_leverage_a_fee_and_a_risk_free_rate_leave_the_bar_as_it_is(leverage, fee, rate):
+    returns = traps.spliced(6, 12, 1, short=True)(np.random.default_rng(0), 0)
+    plain = bar_of(returns)
+    returns[:, -1] = leverage * returns[:, -1] - fee
+    assert bar_of(returns - rate) == pytest.approx(plain, abs=0.2)
+    assert plain > 5
+
+
 @pytest.mark.parametrize(
     "stored",
     [
@@ -34,8 +77,9 @@ def test_noise_spliced_with_hindsight_rarely_beats_luck(name):
         lambda returns: returns.astype(np.float32),
         lambda returns: np.where(np.arange(DAYS)[:, None] < 10 * np.arange(13), np.nan, returns),
         lambda returns: np.tile(returns, (3, 1)),
+        as_equity_in_cents,
     ],
-    ids=["rounded", "single precision", "ragged", "long"],
+    ids=["rounded", "single precision", "ragged", "long", "equity in cents"],
 )
 def test_a_splice_is_found_however_its_returns_were_stored(stored):
     assert bar_of(stored(traps.spliced(12, 6, 1)(np.random.default_rng(0), 0))) > 4
@@ -58,7 +102,12 @@ def test_a_splice_that_passed_over_better_sources_is_not_charged():
 
 
 @pytest.mark.parametrize("positions", [[-1, 1], [0, 1], [-5, -3, -1, 1, 3, 5], [1, 2, 3, 4]], ids=str)
-def test_rules_on_one_market_are_no_splices(positions):
+@pytest.mark.parametrize(
+    "stored",
+    [np.asarray, as_equity_in_cents, lambda returns: returns.round(4), lambda returns: returns - 2e-4],
+    ids=["exact", "equity in cents", "rounded", "less a rate"],
+)
+def test_rules_on_one_market_are_no_splices(positions, stored):
     rng = np.random.default_rng(0)
     for _ in range(20):
-        assert bar_of(rng.normal(0, 0.01, (DAYS, 1)) * rng.choice(positions, (DAYS, 100))) == 0
+        assert bar_of(stored(rng.normal(0, 0.01, (DAYS, 1)) * rng.choice(positions, (DAYS, 100)))) == 0

@@ -104,9 +104,11 @@ def _measure(columns: Columns, trials: Indices, spread: float, declared: bool) -
 
 
 def _gauge(survey: Survey, declared: bool) -> Adaptation:
+    # A splice of many pieces hardly correlates with any of its sources.
+    spliced = max(survey.splice_bar - survey.bars[0], 0)
     # Each unrelated trial is a fresh draw, however it was chosen, so the plain test is exact.
     if _unrelated(survey):
-        return Adaptation(chasing_p_value=chasing(survey.course)[1])
+        return Adaptation(spliced, spliced, chasing(survey.course)[1])
     clues, chasing_p_value = investigate(survey)
     gain, net_gain = fitted_gains(clues, declared=declared)
     if net_gain < gain and not (related := survey.relatives).all():
@@ -114,7 +116,7 @@ def _gauge(survey: Survey, declared: bool) -> Adaptation:
         scores, gram = survey.opening
         own = signs(scores[related], gram[np.ix_(related, related)]) if related.any() else None
         net_gain = max(net_gain, min(fitted_gains(clues | own, declared=declared)[1], gain) if own else gain)
-    floor = max(_blend_floor(survey), _gradient_floor(survey), survey.splice_bar - survey.bars[0])
+    floor = max(_blend_floor(survey), _gradient_floor(survey), spliced)
     return Adaptation(max(gain, floor), max(net_gain, floor), chasing_p_value)
 
 
