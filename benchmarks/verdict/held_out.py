@@ -1,356 +1,401 @@
 """Searches that played no part in fitting the verdict. Whoever tunes on one moves it out of this file."""
 
-from itertools import combinations, product
+from functools import cache
+from itertools import combinations, pairwise, product
 
 import numpy as np
 from numpy.random import Generator
-from scipy.signal import lfilter
+from scipy.cluster.hierarchy import linkage
 
 from benchmarks.verdict.markets import (
-    DAYS,
     DRIFT,
     VOL,
-    YEAR,
     Array,
+    Log,
     faded,
+    lagged,
     market_of_any_length,
     paid,
-    score_of,
-    sharpe,
+    period_sharpe,
     smooth_rows,
 )
 
 
-class _Log:
-    """Trials in run order. Calling it logs one and returns its t statistic."""
-
-    def __init__(self) -> None:
-        self.rows: list[Array] = []
-        self.scores: list[float] = []
-
-    def __call__(self, returns: Array) -> float:
-        self.rows.append(returns)
-        self.scores.append(score_of(returns))
-        return self.scores[-1]
-
-    def best(self, count: int) -> Array:
-        return np.argsort(self.scores)[::-1][:count]
-
-    def matrix(self) -> Array:
-        return np.array(self.rows).T
+def _fat_tailed(rng: Generator, count: int, periods: int) -> Array:
+    """Rows of Student noise that share a wandering volatility, with a variance near one."""
+    risk = np.exp(0.3 * smooth_rows(rng, periods, 1, 0.96) - 0.09)
+    return risk * rng.standard_t(6, (count, periods)) / np.sqrt(1.5)
 
 
-def _edge(skill: float, periods: int) -> float:
-    """The Sharpe a period that gives the t statistic of five years of `skill`."""
-    return float(skill * np.sqrt(DAYS / YEAR / periods))
-
-
-def _lagged(rows: Array) -> Array:
-    """What was known a period earlier, with time on the last axis."""
-    return np.concatenate([np.zeros_like(rows[..., :1]), rows[..., :-1]], axis=-1)
+def _trailing(rows: Array, window: int) -> Array:
+    """Sums of the last `window` periods, the current one included, with time on the last axis."""
+    total = rows.cumsum(-1)
+    return np.concatenate([total[..., :window], total[..., window:] - total[..., :-window]], axis=-1)
 
 
 # Adaptive searches.
 
 
-def widen_the_grid(rng: Generator, skill: float) -> Array:
-    """Start with a 3x3x3 grid, and add a slab beyond whichever face has the best mean, six times."""
-    news, gauge = rng.standard_normal((2, 1500)), smooth_rows(rng, 1500, 1, 0.95)[0]
-    first, second = (np.array([faded(row, 1.5 * 1.6**step) for step in range(11)]) for row in news)
-
-    def held(one: int, two: int, floor: int) -> Array:
-        return np.sign(first[one] + second[two]) * (gauge > 0.3 * floor - 2.2)
-
-    returns = market_of_any_length(rng, held(3, 7, 4), skill)
-    log, seen, low, high = _Log(), {}, [4, 4, 4], [6, 6, 6]
-    for _ in range(7):
-        for cell in product(*(range(start, end + 1) for start, end in zip(low, high, strict=True))):
-            if cell not in seen:
-                seen[cell] = log(held(*cell) * returns)
-        cells, scores = np.array(list(seen)), np.array(list(seen.values()))
-        faces = [
-            (scores[cells[:, axis] == side[axis]].mean(), axis, step)
-            for axis in range(3)
-            for side, step in ((low, -1), (high, 1))
-            if 0 < side[axis] < 10
-        ]
-        _, axis, step = max(faces)
-        (low if step < 0 else high)[axis] += step
-    return log.matrix()
-
-
-def apriori_entries(rng: Generator, skill: float) -> Array:
-    """Buy on each of 28 conditions, on pairs of the best nine, then on unions of overlapping good pairs."""
-    flags = smooth_rows(rng, 2000, 28, 0.6) > -0.1
-    returns = market_of_any_length(rng, (flags[7] & flags[19]) - 0.2, 1.35 * skill)
-    log = _Log()
-    for flag in flags:
-        log(flag * returns)
-    level = list(combinations(sorted(log.best(9)), 2))
-    for size in (3, 4, 5):
-        scores = [log(flags[list(rule)].all(0) * returns) for rule in level]
-        kept = [set(level[index]) for index in np.argsort(scores)[::-1][:7]]
-        level = sorted({tuple(sorted(a | b)) for a, b in combinations(kept, 2) if len(a | b) == size})
-    return log.matrix()
-
-
-def policy_gradient_designer(rng: Generator, skill: float) -> Array:
-    """REINFORCE picks an input and a sign for each of four slots, in 40 batches of 12, after costs."""
-    inputs = smooth_rows(rng, 756, 12, 0.93)
-    returns = market_of_any_length(rng, np.tanh(inputs[[2, 5, 9]].sum(0) / 2), 1.3 * skill)
-    tokens, logits, batches = np.vstack([inputs, -inputs]), np.zeros((4, 24)), []
-    for _ in range(40):
-        picks = (logits + rng.gumbel(size=(12, 4, 24))).argmax(2)
-        batches.append(paid(np.tanh([0.7, 0.55, 0.45, 0.35] @ tokens[picks]), returns, 0.02))
-        reward = sharpe(batches[-1].T)
-        advantage = (reward - reward.mean()) / (reward.std() + 1e-9)
-        np.add.at(logits, (np.arange(4), picks), 0.12 * advantage[:, None])
-    return np.vstack(batches).T
-
-
-def hedge_with_the_rest(rng: Generator, skill: float) -> Array:
-    """Try 22 strategies on three factors, then hedge the leader with its six closest peers, four times."""
-    exposure = 0.5 * rng.standard_normal((22, 3))
-    ideas = exposure @ rng.standard_normal((3, 900)) + 0.8 * rng.standard_normal((22, 900)) + 0j
-    ideas[rng.integers(22)] += DRIFT * 1.2 * _edge(skill, 900)
-    ideas, log = ideas * VOL, _Log()
-    for idea in ideas:
-        log(idea)
-    centred = ideas.real - ideas.real.mean(1, keepdims=True)
-    norms, leader = np.linalg.norm(centred, axis=1), log.best(1)[0]
-    book, unused = ideas[leader], np.arange(22) != leader
-    for _ in range(4):
-        overlap = centred @ book.real / norms
-        peers = np.argsort(-np.abs(overlap) * unused)[:6]
-        scores = [log(book - overlap[peer] / norms[peer] * ideas[peer]) for peer in peers]
-        pick = int(np.argmax(scores))
-        book, unused[peers[pick]] = log.rows[pick - 6], False
-    return log.matrix()
-
-
-def regime_switchboard(rng: Generator, skill: float) -> Array:
-    """Try eight styles; for each of 12 gauges, hold the style that did best in each of its states."""
-    gauges = smooth_rows(rng, 1040, 12, 0.96)
-    styles = rng.standard_normal((8, 1040)) + 0j
-    styles[[2, 5]] += DRIFT * 1.5 * _edge(skill, 1040) * np.array([gauges[4] > 0, gauges[4] <= 0])
-    styles, log = styles * VOL, _Log()
-    for style in styles:
-        log(style)
-
-    def switch(state: Array) -> float:
-        champion = (styles.real @ np.eye(4)[state]).argmax(0)
-        return log(styles[champion[state], np.arange(1040)])
-
-    states = (gauges > 0).astype(int)
-    ranked = np.argsort([switch(state) for state in states])[::-1]
-    for gauge in ranked[:4]:
-        switch(np.digitize(gauges[gauge], (-0.43, 0.43)))
-    for one, two in combinations(ranked[:4], 2):
-        switch(2 * states[one] + states[two])
-    return log.matrix()
-
-
-def equity_curve_overlays(rng: Generator, skill: float) -> Array:
-    """Try 15 fat-tailed systems, then size the best two by their own past equity, drawdown and risk."""
-    risk = np.exp(0.35 * smooth_rows(rng, 2500, 1, 0.98))
-    systems = risk * rng.standard_t(6, (15, 2500)) / np.sqrt(1.9) + 0j
-    systems[rng.integers(15)] += DRIFT * 1.05 * _edge(skill, 2500)
-    log = _Log()
-    for system in systems * VOL:
-        log(system)
-    for system in systems[log.best(2)] * VOL:
-        past = _lagged(system.real) / VOL
-        drawdown = np.maximum.accumulate(past.cumsum()) - past.cumsum()
-        risks = [1 + faded(past**2 - 1, span) / np.sqrt(2 * span - 1) for span in (10, 30, 90)]
-        for sizes in (
-            [faded(past, span) > 0 for span in (10, 25, 60, 150)],
-            [np.where(drawdown > limit, 0.3, 1) for limit in (5, 10, 20, 30)],
-            [1 / np.sqrt(np.maximum(each, 0.2)) for each in risks],
-        ):
-            tried = [size * system for size in sizes]
-            scores = [log(each) for each in tried]
-            system = tried[np.argmax(scores)] if max(scores) > score_of(system) else system
-    return log.matrix()
-
-
-def coding_agent_loop(rng: Generator, skill: float) -> Array:
-    """An agent edits a script 110 times, repeats the kinds of edit that worked, and reverts the failures."""
-    inputs = smooth_rows(rng, 1100, 16, 0.88)
-    returns = market_of_any_length(rng, np.tanh(inputs[3] - inputs[11]), 2 * skill)
-    log, credit = _Log(), np.ones(5)
-    script, gate, span = np.eye(16)[0], np.ones(1100), 1.0
-    record = log(paid(np.tanh(inputs[0]), returns, 0.015))
-    for _ in range(110):
-        weights, mask, memory = script.copy(), gate, span
-        kind, term, used = rng.choice(5, p=credit / credit.sum()), rng.integers(16), np.flatnonzero(script)
-        if kind == 0:
-            weights[term] += rng.choice((-0.7, 0.7))
-        elif kind == 1:
-            weights[rng.choice(used)] *= rng.choice((-1, 0.25, 0.5, 2))
-        elif kind == 2:
-            mask = gate * np.where(rng.choice((-1, 1)) * inputs[term] > 1.2, 0.3, 1)
-        elif kind == 3:
-            memory = rng.choice((1, 2, 3, 5, 10))
+def public_leaderboard(rng: Generator, skill: float) -> Array:
+    """In a contest, 90 entries start afresh, fork a high-ranked entry, or blend two to four of them."""
+    features = 0.9 * smooth_rows(rng, 620, 25, 0.7) + 0.44 * smooth_rows(rng, 620, 1, 0.7)
+    returns = market_of_any_length(rng, features[:4].sum(0), 1.3 * skill)
+    log, forecasts = Log(), []
+    for entry in range(90):
+        fresh = rng.normal(0.3, 1, 3) @ features[rng.permutation(25)[:3]]
+        fresh, habit = fresh / fresh.std(), rng.random()
+        if entry < 12 or habit < 0.25:
+            forecast = fresh
         else:
-            weights[rng.choice(used)], weights[term] = 0, rng.choice((-1, 1))
-        weights = weights if weights.any() else script
-        score = log(paid(np.tanh(faded(weights @ inputs, memory)) * mask, returns, 0.015))
-        credit[kind] = 0.9 * credit[kind] + 0.05
-        if score > record + 0.02:
-            script, gate, span, record = weights, mask, memory, score
-            credit[kind] += 1
+            # An entry is noticed with odds of one over its rank.
+            noticed = np.argsort(rng.exponential(np.arange(1, 13)))
+            copied = log.best(12)[noticed[: rng.integers(2, 5)]]
+            if habit < 0.7:
+                forecast = forecasts[copied[0]] + rng.uniform(0.15, 0.6) * fresh
+            else:
+                forecast = rng.dirichlet(np.full(len(copied), 3)) @ [forecasts[each] for each in copied]
+        forecasts.append(forecast / forecast.std())
+        log(np.clip(forecasts[-1], -2, 2) * returns)
     return log.matrix()
 
 
-def floating_composite(rng: Generator, skill: float) -> Array:
-    """On 180 months of 30 stocks, add the best of 14 traits to a score, then try dropping each older one."""
-    traits = smooth_rows(rng, 180, 14 * 30, 0.8).reshape(14, 30, 180)
-    ideal = traits[[1, 6, 10]].sum(0)
-    stocks = market_of_any_length(rng, ideal.ravel(), 1.55 * skill).reshape(30, 180)
-    log, seen = _Log(), {}
+def weight_soup(rng: Generator, skill: float) -> Array:
+    """Pick one of 12 networks; three times, vary it 14 ways and average in the weights of those that help."""
+    inputs = smooth_rows(rng, 880, 6, 0.85)
+    returns = market_of_any_length(rng, np.tanh(inputs[0] + 0.7 * inputs[1] - 0.5 * inputs[2]), 1.1 * skill)
+    log = Log()
 
-    def run(chosen: frozenset[int]) -> float:
-        if chosen not in seen:
-            score = traits[sorted(chosen)].sum(0)
-            side = np.sign(score - score.mean(0))
-            seen[chosen] = log(((side - side.mean(0)) * stocks).mean(0))
-        return seen[chosen]
+    def run(network: Array) -> float:
+        return log(paid(np.tanh(network[:, 6] @ np.tanh(network[:, :6] @ inputs)), returns, 0.01))
 
-    chosen: frozenset[int] = frozenset()
+    soup = max(0.5 * rng.standard_normal((12, 5, 7)), key=run)
+    for rate in (0.3, 0.2, 0.12):
+        variants = soup + rate * rng.uniform(0.5, 1.5, (14, 1, 1)) * rng.standard_normal((14, 5, 7))
+        scores = np.array([run(variant) for variant in variants])
+        first, *others = variants[np.argsort(-scores)[:9]]
+        kept, record = [first], scores.max()
+        for variant in others:
+            if (score := run(np.mean([*kept, variant], axis=0))) > record:
+                kept, record = [*kept, variant], score
+        soup = np.mean(kept, axis=0)
+    return log.matrix()
+
+
+def dendrogram_book(rng: Generator, skill: float) -> Array:
+    """Cluster 26 sleeves; at each join of the tree, pass up the best of both branches and their two mixes."""
+    styles = _fat_tailed(rng, 7, 1400) + 0j
+    styles[:2] += DRIFT * 0.82 * period_sharpe(skill, 1400)
+    sleeves = 0.7 * styles[rng.permutation(26) % 7] + 0.7 * rng.standard_normal((26, 1400))
+    sleeves, log = sleeves * VOL * rng.uniform(0.6, 1.8, (26, 1)), Log()
+    for sleeve in sleeves:
+        log(sleeve)
+    nodes = list(range(26))
+    for join in linkage(sleeves.real, "average", "correlation")[:, :2].astype(int):
+        branches = [nodes[each] for each in join]
+        better, worse = sorted(branches, key=lambda trial: -log.scores[trial])
+        one, two = (VOL * log.rows[trial] / log.rows[trial].real.std() for trial in (better, worse))
+        log(0.5 * one + 0.5 * two)
+        log(0.75 * one + 0.25 * two)
+        nodes.append(max((better, len(log.rows) - 2, len(log.rows) - 1), key=lambda trial: log.scores[trial]))
+    return log.matrix()
+
+
+def capital_committee(rng: Generator, skill: float) -> Array:
+    """On 520 weeks, shift capital among 18 desks from the worst marginal Sharpe to the best, under a cap."""
+    desks = 0.95 * _fat_tailed(rng, 18, 520) + 0.3 * rng.standard_normal(520) + 0j
+    desks[rng.choice(18, 4, replace=False)] += DRIFT * 0.65 * period_sharpe(skill, 520)
+    desks, log = desks * VOL, Log()
+    for desk in desks:
+        log(desk)
+    means, risk = desks.real.mean(1), np.cov(desks.real)
+    units = np.full(18, 2)
+    record, patience = log(units @ desks / 36), 4
+    for _ in range(40):
+        marginal = means - (units @ means) / (units @ risk @ units) * (risk @ units)
+        # Members disagree, so the desks that are proposed are only near the extremes.
+        opinion = marginal + 0.4 * marginal.std() * rng.standard_normal(18)
+        proposal = units.copy()
+        proposal[np.where(units > 0, opinion, np.inf).argmin()] -= 1
+        proposal[np.where(units < 8, opinion, -np.inf).argmax()] += 1
+        if (score := log(proposal @ desks / 36)) > record:
+            units, record, patience = proposal, score, 4
+        elif (patience := patience - 1) <= 0 and len(log.rows) >= 30:
+            break
+    return log.matrix()
+
+
+def lexicase_years(rng: Generator, skill: float) -> Array:
+    """Evolve lists of if-then rules, picking each parent by its profit in single years taken at random."""
+    gauges = smooth_rows(rng, 1500, 9, 0.9)
+    conditions = np.vstack([gauges > 0.3, gauges < -0.3])
+    returns = market_of_any_length(rng, np.sign(gauges[2]) + 0.6 * np.sign(gauges[6]), 1.4 * skill)
+    log, population = Log(), rng.integers(36, size=(18, 4))
     for _ in range(6):
-        chosen = max((chosen | {new} for new in range(14) if new not in chosen), key=run)
-        if len(chosen) > 2:
-            chosen = max((chosen, *(chosen - {old} for old in chosen)), key=run)
+        for rules in population:
+            held = np.zeros(1500)
+            for rule in rules[::-1]:
+                held[conditions[rule // 2]] = 2 * (rule % 2) - 1
+            log(paid(held, returns, 0.01))
+        yearly = np.array([row.real.reshape(6, 250).sum(1) for row in log.rows[-18:]])
+        slack = np.median(np.abs(yearly - np.median(yearly, axis=0)), axis=0)
+        children = []
+        for _ in range(18):
+            alive = np.arange(18)
+            for year in rng.permutation(6):
+                alive = alive[yearly[alive, year] >= yearly[alive, year].max() - slack[year]]
+            children.append(population[alive[rng.integers(len(alive))]].copy())
+            children[-1][rng.integers(4)] = rng.integers(36)
+        population = np.array(children)
     return log.matrix()
 
 
-def grey_wolves(rng: Generator, skill: float) -> Array:
-    """Ten wolves close in on the three best trials so far, tuning seven indicators' levels on 500 days."""
-    indicators = smooth_rows(rng, 500, 7, 0.75)
+def frugal_automl(rng: Generator, skill: float) -> Array:
+    """After FLAML: four learners start small, and the one whose next gain looks cheapest gets each trial."""
+    inputs = smooth_rows(rng, 1000, 12, 0.8)
+    bases = (inputs, np.sign(inputs), np.maximum(inputs, 0) - 0.4, inputs * (np.roll(inputs, 1, axis=0) > 0))
+    returns = market_of_any_length(rng, np.array([1, -0.8, 0.6, 0.4]) @ inputs[:4], 1.15 * skill)
+    log, price = Log(), np.array([1.0, 2, 3, 5])
 
-    def held(levels: Array) -> Array:
-        return np.sign(indicators - levels[..., None]).mean(-2)
+    def run(learner: int, weights: Array) -> float:
+        return log(np.tanh(weights @ bases[learner][: len(weights)]) * returns)
 
-    returns = market_of_any_length(rng, held(np.array([0.6, -0.6, 0, 0.9, -0.9, 0.3, -0.3])), 1.25 * skill)
-    log, points, pack = _Log(), [], rng.uniform(-2, 2, (10, 7))
-    for reach in np.linspace(2, 0.1, 16):
-        for wolf, position in zip(pack, held(pack), strict=True):
-            points.append(wolf)
-            log(position * returns)
-        leaders = np.array(points)[log.best(3), None]
-        stride, pull = rng.uniform(-reach, reach, (3, 10, 7)), rng.uniform(0, 2, (3, 10, 7))
-        pack = np.clip((leaders - stride * np.abs(pull * leaders - pack)).mean(0), -2, 2)
+    models = list(rng.standard_normal((4, 2)) / 2)
+    records, spent = np.array([run(*each) for each in enumerate(models)]), price.copy()
+    for _ in range(55):
+        odds = 1 / (spent + 4 * price * (records.max() - records))
+        learner = rng.choice(4, p=odds / odds.sum())
+        start = models[learner]
+        if len(start) < 12 and rng.random() < 0.3:
+            start = np.r_[start, 0, 0]
+        step = rng.standard_normal(len(start))
+        for side in (0.5, -0.5):
+            weights = start + side * step / np.linalg.norm(step)
+            spent[learner] += price[learner]
+            if (score := run(learner, weights)) > records[learner]:
+                models[learner], records[learner], spent[learner] = weights, score, price[learner]
+                break
     return log.matrix()
 
 
-def cluster_champions(rng: Generator, skill: float) -> Array:
-    """Four times: try 20 variants, keep the best of each correlated group, and log their risk-parity mix."""
-    themes = rng.standard_normal((12, 650)) + 0j
-    themes[rng.choice(12, 3, replace=False)] += DRIFT * 0.72 * _edge(skill, 650)
-    log, odds, variants, sources = _Log(), np.ones(12), [], []
+def plateau_seeker(rng: Generator, skill: float) -> Array:
+    """Distrust peaks: move to the setting whose neighbours do best, run those missing, and repeat."""
+    news = rng.standard_normal((2, 1150))
+    trend, value = (np.array([faded(row, 2 * 1.4**step) for step in range(12)]) for row in news)
+
+    def held(setting: tuple[int, ...]) -> Array:
+        one, two, mix, band = setting
+        signal = np.cos(mix * np.pi / 11) * trend[one] + np.sin(mix * np.pi / 11) * value[two]
+        return np.sign(signal) * (np.abs(signal) > 0.1 * band)
+
+    returns = market_of_any_length(rng, held((4, 6, 3, 3)), 1.1 * skill)
+    log, seen = Log(), {}
+
+    def visit(settings: Array) -> None:
+        for setting in map(tuple, np.clip(settings, 0, 11).tolist()):
+            if setting not in seen:
+                seen[setting] = log(paid(held(setting), returns, 0.015))
+
+    visit(rng.integers(12, size=(32, 4)))
+    for reach in (3, 3, 2, 2, 2, 1, 1, 1, 1):
+        points, scores = np.array(list(seen)), np.array(list(seen.values()))
+        near = np.exp(-np.square(points[:, None] - points).sum(2) / 12)
+        # The extra weight on the mean score stops a lone peak from passing for a plateau.
+        centre = points[((near @ scores + scores.mean()) / (near.sum(1) + 1)).argmax()]
+        visit(centre + reach * np.vstack([np.eye(4, dtype=int), -np.eye(4, dtype=int)]))
+    return log.matrix()
+
+
+def curve_structures(rng: Generator, skill: float) -> Array:
+    """Time a yield curve with 11 signals; take the best four to slopes, the best two of those to flies."""
+    signals, tenors = smooth_rows(rng, 780, 11, 0.9), np.linspace(-1, 1, 6)
+    shapes = np.array([np.ones(6), 0.5 * tenors, 0.3 * (tenors**2 - 0.47)])
+    factors = _fat_tailed(rng, 3, 780) + DRIFT * 0.75 * period_sharpe(skill, 780) * signals[rng.integers(11)]
+    bonds, log = VOL * (shapes.T @ factors + 0.08 * rng.standard_normal((6, 780))), Log()
+
+    def run(signal: int, legs: Array) -> float:
+        return log(np.clip(signals[signal], -1.5, 1.5) * (legs @ bonds))
+
+    single = np.eye(6)
+    outright = [max(run(signal, side * single[3]) for side in (1, -1)) for signal in range(11)]
+    leads = []
+    for signal in np.argsort(outright)[-4:]:
+        side = np.sign(log.scores[2 * signal])
+        slopes = [side * (single[long] - single[short]) for short, long in combinations((0, 1, 3, 5), 2)]
+        leads.append(max((run(signal, legs), signal, tuple(legs)) for legs in slopes))
+    for _, signal, slope in sorted(leads)[-2:]:
+        flies = [side * np.diff(single, 2, axis=0)[belly] for belly in range(4) for side in (1, -1)]
+        fly = flies[np.argmax([run(signal, legs) for legs in flies])]
+        for share, outright_leg in product((0.5, 1.5), (-0.2, 0, 0.2)):
+            run(signal, np.array(slope) + share * fly + outright_leg * single[3])
+    return log.matrix()
+
+
+def meta_labels(rng: Generator, skill: float) -> Array:
+    """Pick one of ten rules, then the inputs, memory and cut-off of an online model of when it wins."""
+    sides, context = np.sign(smooth_rows(rng, 1900, 10, 0.92)), smooth_rows(rng, 1900, 14, 0.9)
+    returns = market_of_any_length(rng, sides[rng.integers(10)] * (1 + np.tanh(context[4])), 1.15 * skill)
+    log = Log()
+    for side in sides:
+        log(paid(side, returns, 0.01))
+    primary = sides[log.best(1)[0]]
+    evidence = lagged(context * np.sign(primary * returns.real))
+
+    @cache
+    def votes(span: int) -> Array:
+        return faded(evidence, span) * context
+
+    @cache
+    def run(inputs: tuple[int, ...], span: int, cut: float) -> float:
+        confidence = votes(span)[list(inputs)].sum(0) / np.sqrt(len(inputs))
+        return log(paid(primary * np.clip(confidence - cut, 0, 1), returns, 0.01))
+
+    ranked = sorted(range(14), key=lambda each: -run((each,), 500, -0.5))
+    inputs = max((tuple(ranked[:count]) for count in (1, 2, 3, 5, 8)), key=lambda each: run(each, 500, -0.5))
+    span = max((60, 125, 250, 500, 1000), key=lambda each: run(inputs, each, -0.5))
+    for cut in (-1.5, -1, 0, 0.5):
+        run(inputs, span, cut)
+    return log.matrix()
+
+
+def bisect_the_diff(rng: Generator, skill: float) -> Array:
+    """An agent lands 16 patches of six edits; when one regresses, it bisects it to save the good edits."""
+    inputs = smooth_rows(rng, 500, 14, 0.85)
+    returns = market_of_any_length(rng, np.tanh(inputs[[0, 3, 8]].sum(0)), 1.45 * skill)
+    log, weights = Log(), np.eye(14)[0]
+
+    def run(candidate: Array) -> float:
+        return log(paid(np.tanh(candidate @ inputs / np.linalg.norm(candidate)), returns, 0.02))
+
+    record = run(weights)
+    for _ in range(16):
+        pending = [np.eye(14)[rng.choice(14, 6, replace=False)] * rng.normal(0, 0.45, (6, 1))]
+        while pending:
+            edits = pending.pop()
+            if (score := run(weights + edits.sum(0))) > record:
+                weights, record = weights + edits.sum(0), score
+            elif len(edits) > 1 and (len(edits) == 6 or score > record - 0.25):
+                pending += np.array_split(edits, 2)
+    return log.matrix()
+
+
+def relinked_quotes(rng: Generator, skill: float) -> Array:
+    """Scatter search on a market maker's seven settings: walk between good and unlike ones, knob by knob."""
+    flows, reach = smooth_rows(rng, 300, 5, 0.5), rng.exponential(1, (2, 300))
+    returns = market_of_any_length(rng, flows[0] - flows[3], 1.25 * skill)
+    log, points = Log(), []
+
+    def run(knobs: Array) -> None:
+        lean, width = (2 * knobs[:5] - 1) @ flows, 0.2 + knobs[5]
+        bought, sold = reach > width + np.array([-lean, lean])
+        points.append(knobs)
+        # Adverse selection takes the whole spread, which leaves the inventory's return less the fees.
+        size = 1 + knobs[6] * np.abs(lean)
+        log(size * ((1.0 * bought - sold) * returns - DRIFT * 0.005 * VOL * (1.0 * bought + sold)))
+
+    for knobs in rng.random((24, 7)):
+        run(knobs)
     for _ in range(4):
-        for theme in rng.choice(12, 20, p=odds / odds.sum()):
-            sources.append(theme)
-            variants.append((themes[theme] + 0.5 * rng.standard_normal(650)) * VOL * rng.uniform(0.5, 2))
-            log(variants[-1])
-        pool, champions = np.array(variants), []
-        alike, scores = np.corrcoef(pool.real) > 0.5, sharpe(pool.T)
-        for index in np.argsort(-scores):
-            if not champions or (scores[index] > 0.02 and not alike[index, champions].any()):
-                champions.append(index)
-                odds[sources[index]] += 1
-        weights = 1 / pool[champions].real.std(1)
-        log(weights @ pool[champions] / weights.sum())
-    return log.matrix()
-
-
-def bisect_the_universe(rng: Generator, skill: float) -> Array:
-    """Ten trials on 260 weeks: 16 coins, then each half of the better half, then the best two sets mixed."""
-    coins = 0.9 * rng.standard_t(5, (16, 260)) / np.sqrt(5 / 3) + 0.3 * rng.standard_normal(260) + 0j
-    coins[4 * rng.integers(4) + np.arange(4)] += DRIFT * 0.65 * _edge(skill, 260)
-    log, kept = _Log(), coins * VOL
-    log(kept.mean(0))
-    while len(kept) > 1:
-        kept = max(np.split(kept, 2), key=lambda half: log(half.mean(0)))
-    log(sum(log.rows[index] for index in log.best(2)) / 2)
+        pool = np.array(points)[log.best(16)]
+        unlike = pool[np.linalg.norm(pool[:, None] - pool[:2], axis=2).min(1).argmax()]
+        for start, guide in pairwise((pool[0], unlike, pool[1], pool[0] + rng.normal(0, 0.2, 7))):
+            knobs = start
+            for knob in rng.permutation(np.flatnonzero(start != guide))[:-1]:
+                knobs = np.where(np.arange(7) == knob, np.clip(guide, 0, 1), knobs)
+                run(knobs)
     return log.matrix()
 
 
 # Fixed lists.
 
 
-def lead_lag_scan(rng: Generator, skill: float) -> Array:
-    """On 480 days, trade each of ten followers on the sign of each of 20 leaders, at four horizons."""
-    moves = _lagged(0.85 * rng.standard_normal((20, 480)) + 0.5 * rng.standard_normal(480))
-    held = np.sign(np.stack([faded(moves, span) for span in (1, 2, 5, 12)], axis=1)).reshape(80, 480)
-    followers = VOL * rng.standard_normal((10, 480)) + 0j
-    followers[rng.integers(10)] = market_of_any_length(rng, held[rng.integers(80)], 1.45 * skill)
-    followers = 0.9 * followers + 0.43 * VOL * rng.standard_normal(480)
-    return (followers[:, None] * held).reshape(800, 480).T
-
-
-def spread_reversion_bands(rng: Generator, skill: float) -> Array:
-    """Fade six spreads at four look-backs and three entry bands, hold until they cross back, after costs."""
-    pull, shocks, rows = np.zeros(6), rng.standard_normal((6, 1000)), []
-    pull[rng.integers(6)] = 4.2 * _edge(skill, 1000) ** 2
-    for speed, shock in zip(pull, shocks, strict=True):
-        expected = -speed * _lagged(lfilter([1], [1, speed - 1], shock))
-        returns = (shock + DRIFT * expected) * VOL
-        stretch = np.array([faded(_lagged(returns.real), span) for span in (10, 20, 40, 80)]) / VOL
-        crossed = np.diff(np.sign(stretch), prepend=0) != 0
-        last_cross = np.maximum.accumulate(crossed * np.arange(1000), axis=1)
-        for band in (0.5, 0.9, 1.3):
-            last_entry = np.maximum.accumulate((np.abs(stretch) > band) * np.arange(1000), axis=1)
-            rows.append(paid(-np.sign(stretch) * (last_entry >= last_cross), returns, 0.03))
-    return np.vstack(rows).T
-
-
-def model_bake_off(rng: Generator, skill: float) -> Array:
-    """Five usual models on 150 weeks of the same four inputs: linear, stumps, tree, network and product."""
-    inputs = smooth_rows(rng, 150, 4, 0.6)
-    tree = np.where(inputs[0] > 0, np.sign(inputs[1] + 0.7), np.sign(inputs[2] - 0.7))
-    network = np.tanh((0.5 + 0.7 * rng.standard_normal((6, 4))) @ inputs).mean(0)
-    held = np.array([inputs.mean(0), np.sign(inputs).mean(0), tree, network, np.tanh(inputs[0] * inputs[3])])
-    return (held * market_of_any_length(rng, tree, 0.9 * skill)).T
-
-
-def specification_curve(rng: Generator, skill: float) -> Array:
-    """One anomaly on 420 months of eight sectors, under all 128 combinations of seven two-way choices."""
-    trait, size = smooth_rows(rng, 420, 16, 0.85).reshape(2, 8, 420)
-    proxy, risk = 0.7 * trait + 0.7 * smooth_rows(rng, 420, 8, 0.85), np.exp(0.4 * size.mean(0) * 8**0.5)
-    sectors = risk * market_of_any_length(rng, trait.ravel(), skill).reshape(8, 420)
-    rows = []
-    for measure, late, signed, neutral, weighted in product((trait, proxy), *[(False, True)] * 4):
-        held = _lagged(measure) if late else measure
-        held = (np.sign(held) if signed else held) * (np.exp(0.6 * size) if weighted else 1)
-        earned = (held - neutral * held.mean(0)) * sectors
-        for book in (earned.mean(0), earned[2:].mean(0)):
-            rows += [book, book / risk]
+def currency_baskets(rng: Generator, skill: float) -> Array:
+    """On 360 months of 12 currencies that crash together, rank by mixes of carry, value and trend."""
+    carry, value = smooth_rows(rng, 360, 24, 0.97).reshape(2, 12, 360)
+    crash = 1 - rng.gamma(2, 0.5, 360)
+    spot = market_of_any_length(rng, (carry + value).ravel(), 1.3 * skill).reshape(12, 360)
+    spot += 0.4 * VOL * carry * crash
+    styles = np.array([carry, value, faded(lagged(spot.real), 6) / VOL])
+    calm, rows = smooth_rows(rng, 360, 1, 0.8)[0] < 0.8, []
+    for mix in list(product((0, 1, 2), repeat=3))[1:]:
+        if np.gcd.reduce(mix) == 1:
+            ranked = np.take_along_axis(spot, np.tensordot(mix, styles, 1).argsort(0), axis=0)
+            for legs in (1, 3, 5):
+                book = ranked[-legs:].mean(0) - ranked[:legs].mean(0)
+                rows += [book, book * calm]
     return np.array(rows).T
 
 
-def session_clock(rng: Generator, skill: float) -> Array:
-    """On 1,800 days, hold long or short between every two of nine times of day, paying for both trades."""
-    risk = np.array([1.8, 1.3, 0.9, 0.7, 0.6, 0.7, 0.9, 1.3])[:, None] / 3
-    slots = rng.standard_t(5, (8, 1800)) / np.sqrt(5 / 3) * np.exp(0.3 * smooth_rows(rng, 1800, 1, 0.97)) + 0j
-    slots[rng.integers(7) + np.arange(2)] += DRIFT * rng.choice((-1, 1)) * 0.9 * _edge(skill, 1800)
-    price, cost = np.vstack([np.zeros(1800), (slots * risk).cumsum(0)]), DRIFT * 0.005
-    windows = combinations(price, 2)
-    return VOL * np.array([side * (end - start) - cost for start, end in windows for side in (1, -1)]).T
+def candlestick_catalogue(rng: Generator, skill: float) -> Array:
+    """Buy or sell after each of 27 three-bar shapes, hold one, two or five days, and pay for the trades."""
+    shocks = _fat_tailed(rng, 1, 2000)[0]
+    bar = lagged(np.digitize(shocks, (-0.35, 0.35)))
+    seen = (bar + 3 * lagged(bar) + 9 * lagged(lagged(bar)) == np.arange(27)[:, None]).astype(float)
+    held = np.vstack([np.minimum(_trailing(seen, days), 1) for days in (1, 2, 5)])
+    ideal = held[27 + rng.integers(27)]
+    edge = 1.25 * period_sharpe(skill, 2000) * ideal / np.sqrt(ideal.mean())
+    return paid(np.vstack([held, -held]), (shocks + DRIFT * edge) * VOL, 0.01).T
 
 
-ADAPTIVE = (
-    widen_the_grid,
-    apriori_entries,
-    policy_gradient_designer,
-    hedge_with_the_rest,
-    regime_switchboard,
-    equity_curve_overlays,
-    coding_agent_loop,
-    floating_composite,
-    grey_wolves,
-    cluster_champions,
-    bisect_the_universe,
-)
-FIXED = (lead_lag_scan, spread_reversion_bands, model_bake_off, specification_curve, session_clock)
-SEARCHES = {each.__name__: each for each in (*ADAPTIVE, *FIXED)}
+def vendor_samples(rng: Generator, skill: float) -> Array:
+    """Eight data vendors with unequal histories and delivery cycles, each under the same 12 recipes."""
+    feeds = smooth_rows(rng, 1300, 8, 0.95)
+    live = np.arange(1300) >= rng.integers(700, size=(8, 1)) * (np.arange(8)[:, None] > 0)
+    returns, rows = market_of_any_length(rng, (feeds * live)[rng.integers(8)], 1.25 * skill), []
+    for feed, covered, cycle in zip(feeds, live, rng.choice((1, 5, 10), 8), strict=True):
+        known = (feed + 0.3 * rng.standard_normal(1300))[np.arange(1300) // cycle * cycle] * covered
+        for signal in (known, *(known - _trailing(known, days) / days for days in (20, 60, 250))):
+            sized = np.array([np.sign(signal), np.clip(signal, -2, 2), np.sign(signal) * (abs(signal) > 0.7)])
+            rows.append(paid(sized, returns, 0.01))
+    return np.vstack(rows).T
+
+
+def averaging_down_bots(rng: Generator, skill: float) -> Array:
+    """On three coins, buy more at each step below the recent average, by window, step and size multiplier."""
+    shocks = 0.8 * _fat_tailed(rng, 3, 730) + 0.6 * _fat_tailed(rng, 1, 730)
+    dips = np.array([-faded(lagged(shocks), span) for span in (5, 15, 45)])
+    ideal = np.maximum(dips[1, 0], 0)
+    coins = shocks + 0j
+    coins[0] += DRIFT * period_sharpe(skill, 730) * ideal / np.sqrt(np.mean(ideal**2))
+    rows = []
+    for step, growth in product((0.3, 0.6, 1), (1, 1.4, 2)):
+        stakes = np.r_[0, np.cumsum(growth ** np.arange(5))]
+        held = stakes[np.clip(np.ceil(dips / step), 0, 5).astype(int)] / stakes[-1]
+        rows.append(paid(held, coins * VOL, 0.015).reshape(9, 730))
+    return np.vstack(rows).T
+
+
+def tactical_menus(rng: Generator, skill: float) -> Array:
+    """On 264 months of ten funds, hold the leaders by six look-backs, less the equal-weight benchmark."""
+    shocks = _fat_tailed(rng, 10, 264) + 0.8 * _fat_tailed(rng, 1, 264)
+    trends = np.array([_trailing(lagged(shocks), months) for months in (1, 2, 3, 6, 9, 12)])
+    ideal = trends[3] - trends[3].mean(0)
+    funds = (shocks + DRIFT * period_sharpe(skill, 2640) * ideal / ideal.std()) * VOL
+    ranks, rows = (-trends).argsort(1).argsort(1), []
+    for count, cycle, tapered in product((2, 3, 5), (1, 2, 3), (False, True)):
+        held = np.maximum(count - ranks, 0) if tapered else ranks < count
+        active = (held / held.sum(1, keepdims=True) - 0.1)[..., np.arange(264) // cycle * cycle]
+        rows.append(paid(active, funds, 0.01).sum(1))
+    return np.vstack(rows).T
+
+
+SEARCHES = {
+    each.__name__: each
+    for each in (
+        public_leaderboard,
+        weight_soup,
+        dendrogram_book,
+        capital_committee,
+        lexicase_years,
+        frugal_automl,
+        plateau_seeker,
+        curve_structures,
+        meta_labels,
+        bisect_the_diff,
+        relinked_quotes,
+        currency_baskets,
+        candlestick_catalogue,
+        vendor_samples,
+        averaging_down_bots,
+        tactical_menus,
+    )
+}

@@ -129,9 +129,19 @@ def smooth_rows(rng: Generator, periods: int, count: int, phi: float) -> Array:
     return lfilter([np.sqrt(1 - phi**2)], [1, -phi], rng.standard_normal((count, periods + 100)))[:, 100:]
 
 
+def lagged(rows: Array) -> Array:
+    """What was known a period earlier, with time on the last axis."""
+    return np.concatenate([np.zeros_like(rows[..., :1]), rows[..., :-1]], axis=-1)
+
+
+def period_sharpe(skill: float, periods: int) -> float:
+    """The Sharpe a period that gives the t statistic of five years of `skill`."""
+    return skill * math.sqrt(DAYS / YEAR / periods)
+
+
 def market_of_any_length(rng: Generator, position: Array, skill: float) -> Array:
     """Returns of any length on which `position` has the t statistic that five years of `skill` give."""
-    edge = skill * np.sqrt(DAYS / YEAR) * position / np.linalg.norm(position)
+    edge = period_sharpe(skill, len(position)) * position / np.sqrt(np.mean(np.square(position)))
     return (rng.standard_normal(len(position)) + DRIFT * edge) * VOL
 
 
@@ -139,6 +149,25 @@ def score_of(returns: Array) -> float:
     """Ranks trials as their Sharpe does, and faster."""
     seen = returns.real.copy()
     return float(seen.sum()) / math.sqrt(seen @ seen + 1e-300)
+
+
+class Log:
+    """Trials in run order. Calling it logs one and returns its t statistic."""
+
+    def __init__(self) -> None:
+        self.rows: list[Array] = []
+        self.scores: list[float] = []
+
+    def __call__(self, returns: Array) -> float:
+        self.rows.append(returns)
+        self.scores.append(score_of(returns))
+        return self.scores[-1]
+
+    def best(self, count: int) -> Array:
+        return np.argsort(self.scores)[::-1][:count]
+
+    def matrix(self) -> Array:
+        return np.array(self.rows).T
 
 
 def long_only(count: int) -> Landscape:

@@ -4,7 +4,18 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.verdict import desks, fixed, habits, held_out, heuristics, ledgers, routines, traps, workflows
+from benchmarks.verdict import (
+    desks,
+    fixed,
+    habits,
+    held_out,
+    heuristics,
+    ledgers,
+    routines,
+    studies,
+    traps,
+    workflows,
+)
 from benchmarks.verdict import optimisers as using
 from benchmarks.verdict.ledgers import Ledger, logged
 from benchmarks.verdict.markets import basket, blend, rules, switches, votes
@@ -47,6 +58,7 @@ AWKWARD = _named(
     fixed.fine_sweep,
     fixed.ideas_and_a_sweep,
     *desks.FIXED,
+    *studies.FIXED,
     random_search=search(using.scatter, votes(6), 100),
     **workflows.FIXED,
     **routines.FIXED,
@@ -75,6 +87,7 @@ FITTED = _named(
     heuristics.bandit,
     heuristics.long_and_short,
     *desks.ADAPTIVE,
+    *studies.ADAPTIVE,
     five_parents=search(using.parents, votes(10), 160),
     genetic=search(using.genetic, switches(30), 144),
     tournament=search(using.tournament, votes(10), 150),
@@ -136,6 +149,7 @@ LEDGERS = {
 TRAPS = _named(
     traps.short_lived,
     traps.wide_blend,
+    traps.best_each_month,
     tiny_probes=search(using.quasi_newton("L-BFGS-B", 1e-8), blend(20), 300),
     shuffled_greedy=traps.shuffled(habits.greedy_signals),
     shuffled_climb=traps.shuffled(habits.hill_climb),

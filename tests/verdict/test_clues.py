@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
-from benchmarks.verdict import desks, habits
+from benchmarks.verdict import desks, habits, heuristics, studies
 from benchmarks.verdict.markets import blend
 from benchmarks.verdict.optimisers import search, surrogate
 from trial_ledger.analysis.skill.columns import Columns
+from trial_ledger.analysis.skill.course import bar
+from trial_ledger.analysis.skill.foresight import leaps
 from trial_ledger.analysis.skill.prospects import prospects
 from trial_ledger.analysis.skill.rhythm import rhythm
 from trial_ledger.analysis.skill.survey import Survey
@@ -44,3 +46,13 @@ def test_on_average_the_prospects_add_up_to_what_a_search_gains_over_a_list(scen
         )
         gaps.append(course.scores.max() - course.plain.mean() - expected)
     assert abs(np.mean(gaps)) < 0.4
+
+
+@pytest.mark.parametrize(
+    "scenario", [studies.cluster_champions, habits.average_top, heuristics.boosting, desks.rebalance_days]
+)
+def test_the_chained_replay_gives_what_rerunning_the_search_on_noise_gains(scenario):
+    rng = np.random.default_rng(0)
+    courses = [course_of(scenario(rng, 0)) for _ in range(100)]
+    truth = bar(np.array([each.scores.max() - bar(each.plain) for each in courses]))
+    assert np.mean([leaps(each)["chain_gain"] for each in courses]) == pytest.approx(truth, abs=0.45)

@@ -18,7 +18,7 @@ FIXED = ["autocorrelated", "skewed", "crossover_grid", "monthly"]
 # Left uncorrected, each passes noise a fifth of the time or more.
 ADAPTIVE = [
     *("greedy_signals", "stacked_filters", "hill_climb", "cross_entropy", "many_climbs"),
-    *("average_top", "majority_vote", "one_at_a_time", "surrogate", "lasso_path"),
+    *("average_top", "majority_vote", "one_at_a_time", "surrogate", "lasso_path", "cluster_champions"),
 ]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import lfilter
 
-from benchmarks.verdict.calibration import rounds, tinkering, tuning
+from benchmarks.verdict.calibration import portfolios, rounds, tinkering, tuning
 from benchmarks.verdict.calibration.lattices import lattice_tuning
 from benchmarks.verdict.calibration.merits import merit
 from benchmarks.verdict.calibration.selection import between, blind_pick, count, one_of, steered_pick
@@ -16,8 +16,19 @@ from benchmarks.verdict.calibration.tinkering import Desk, Stage
 from benchmarks.verdict.markets import DAYS, DRIFT, VOL, Array, Landscape, Space, sharpe, smooth
 from benchmarks.verdict.optimisers import Optimiser, optimise
 from trial_ledger.analysis.skill.folding import leaders
+from trial_ledger.analysis.skill.survey import SAMPLE
 
-RECIPES = 32_000
+RECIPES = 24_000
+_KINDS = {
+    "usual": 40,
+    "rounds": 8,
+    "themes": 5,
+    "repeated": 4,
+    "disordered": 4,
+    "long": 2,
+    "wide": 2,
+    "spans": 1,
+}
 
 
 @dataclass(frozen=True)
@@ -93,8 +104,8 @@ class Recipe:
 
 def recipe(number: int) -> Recipe:
     dice = np.random.default_rng([number, 7])
-    kind = one_of(dice, *["usual"] * 21, *["rounds"] * 4, *["repeated", "disordered"] * 2, "long", "wide")
-    steered = dice.random() < {"long": 0.45, "wide": 0.9, "rounds": 1}.get(kind, 0.7)
+    kind = one_of(dice, *(name for name, share in _KINDS.items() for _ in range(share)))
+    steered = dice.random() < {"long": 0.45, "wide": 0.9, "rounds": 1, "spans": 0.25}.get(kind, 0.7)
     trials = one_of(dice, count(dice, 3, 60), count(dice, 20, 120), *[count(dice, 40, 300)] * 2)
     if kind == "long" or dice.random() < 0.04:
         trials = count(dice, 330, one_of(dice, 700, 1500, 2000 if steered else 5000))
@@ -111,6 +122,10 @@ def recipe(number: int) -> Recipe:
         case "rounds":
             trials = count(dice, 15, one_of(dice, 150, 300, 300, 600))
             strands = [[_tuned(dice, rounds.round_tuning(dice, trials), trials)]]
+        case "themes":
+            strands = [[portfolios.themed_rounds(dice, trials := min(trials, SAMPLE), steered=steered)]]
+        case "spans":
+            strands = [[portfolios.spans(dice, trials), *[portfolios.blending(dice, steered=True)] * steered]]
         case "repeated":
             times = count(dice, 2, 12)
             strands = [_strand(dice, max(trials // times, 4), steered=steered) * times]
@@ -163,7 +178,7 @@ def _strand(dice: Generator, trials: int, *, steered: bool) -> list[Stage]:
         options = [tinkering.variations(dice, pick, number)] * (3 if steered else 1)
         options.append(tinkering.screening(dice, number, steered=steered))
         if first > 1 or place:
-            options += [tinkering.blending(dice, steered=steered)] * (3 if steered else 1)
+            options += [portfolios.blending(dice, steered=steered)] * (3 if steered else 1)
         if not steered:
             options.append(tinkering.subsets(dice, number))
         stages.append(one_of(dice, *options))
@@ -174,7 +189,7 @@ def _wide_strand(dice: Generator, trials: int, *, steered: bool) -> list[Stage]:
     """A search that fits very many weights at once."""
     if steered and dice.random() < 0.55:
         return [_tuned(dice, tuning.wide_tuning(dice, trials), trials)]
-    return [tinkering.ideas(dice, trials), tinkering.blending(dice, steered=steered, most=trials)]
+    return [tinkering.ideas(dice, trials), portfolios.blending(dice, steered=steered, most=trials)]
 
 
 def _tuned(dice: Generator, tuner: tuple[Optimiser, Landscape], trials: int, toll: float = 0) -> Stage:

@@ -69,7 +69,7 @@ def searches() -> Iterator[Search]:
     for number in range(RECIPES):
         drawn = recipe(number)
         long = drawn.trials > SAMPLE
-        yield Search(number, 4 if drawn.steered and not long else 2, drawn.steered, 0.7, int(number % 4 == 0))
+        yield Search(number, 4 if drawn.steered and not long else 2, drawn.steered, 0.9, int(number % 4 == 0))
 
 
 def kept(folder: Path, search: Search) -> Sample:

@@ -118,38 +118,6 @@ def screening(dice: Generator, number: int, *, steered: bool) -> Stage:
     return stage
 
 
-def blending(dice: Generator, *, steered: bool, most: int = 40) -> Stage:
-    """Portfolios of earlier trials, perhaps never run without some further change."""
-    sizes = sorted(count(dice, max(most // 14, 2), most) for _ in range(one_of(dice, 1, 1, 3, 6)))
-    if dice.random() < 0.3 and most <= 40:
-        sizes = list(range(2, count(dice, 4, 25)))
-    weighing = one_of(dice, "best", "best", "best", "long_short", "by_score", "shrunk", "optimal")
-    signed = weighing not in ("best", "long_short") and dice.random() < 0.5
-    noise, copies = one_of(dice, 0, 0, between(dice, 0.2, 1.2)), one_of(dice, 1, count(dice, 2, 8))
-
-    def stage(rng: Generator, desk: Desk) -> None:
-        held = np.array(desk.columns).T
-        scores = np.array(desk.scores) if steered else rng.standard_normal(len(desk.scores))
-        order = np.argsort(-np.abs(scores) if signed else -scores)
-        for size in sizes:
-            best = order[: min(size, len(order) * 3 // 4 + 1)]
-            weights = np.ones(len(best)) if weighing in ("best", "long_short") else scores[best]
-            if weighing == "shrunk":
-                weights = weights - 0.9 * np.sign(weights) * np.abs(weights).min()
-            if weighing == "optimal":
-                seen = held[:, best].real
-                weights = np.linalg.solve(
-                    seen.T @ seen / VOL**2 / desk.days + 0.1 * np.eye(len(best)), weights
-                )
-            blend = held[:, best] @ weights
-            if weighing == "long_short":
-                blend = blend - held[:, order[len(order) // 2 :][-size:]].sum(1)
-            for _ in range(copies if noise else 1):
-                desk.run(blend * (1 + noise * rng.standard_normal(desk.days)))
-
-    return stage
-
-
 def subsets(dice: Generator, number: int) -> Stage:
     """Each change alone, then every pair, and so on."""
     supply, parts = changes(dice), count(dice, 4, 16)

@@ -42,6 +42,11 @@ class Course:
         return np.column_stack([self.scores.astype(np.float32), self.draws])
 
     @cached_property
+    def surprises(self) -> Singles:
+        """Of `histories`: what earlier scores did not foretell of each, in its own deviations."""
+        return self.whiten @ self.histories
+
+    @cached_property
     def forecast(self) -> Singles:
         """Times the scores, it gives what the results before each trial foretold of it."""
         return np.tril(-np.diag(self.root)[:, None] * self.whiten, -1)[1:]

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from trial_ledger.analysis.domains import Floats
-from trial_ledger.analysis.skill.columns import Singles
+from trial_ledger.analysis.skill.columns import Indices, Singles
 from trial_ledger.analysis.skill.course import LEAST_VARIANCE, RIDGE, Clues, Course
 
 # A trial was aimed if this many standard errors were foretold of it.
 _AIMED = 1.3
-_FOLLOWING = 8
+_FOLLOWING, _CHAINED = 8, 8
 # A trial is an ingredient if it is this new, beside the newest.
 _INGREDIENT = 0.3
 
@@ -35,6 +35,7 @@ def leaps(course: Course) -> Clues:
         # Each draw leaps from its own leader. Leaps in different directions add up as their squares do.
         "leap_gain": course.rise(course.plain + np.linalg.norm(rises, axis=0)),
         "blend_gain": course.rise(reranked + course.new_parts[leap]),
+        "chain_gain": course.rise(_chained(course, np.union1d(np.argsort(-promise)[:_CHAINED], best))),
         "leap_foretold": foretold[leap],
         "leap_length": length[leap],
         "leap_novelty": math.sqrt(course.novelty[leap]),
@@ -50,7 +51,7 @@ def leaps(course: Course) -> Clues:
 
 def makeup(course: Course) -> Clues:
     """The best trial as a sum of the surprises of those before it. A search keeps the pleasant ones."""
-    parts, surprises = course.root[course.best], course.whiten @ course.histories
+    parts, surprises = course.root[course.best], course.surprises
     novelty = np.concatenate([[1], course.novelty])
     ingredients = novelty >= _INGREDIENT * course.novelty.max()
     weights, real, drawn = parts[ingredients], surprises[ingredients, 0], surprises[ingredients, 1:]
@@ -64,6 +65,18 @@ def makeup(course: Course) -> Clues:
         "makeup_pleasant": parts @ np.tanh(10 * surprises[:, 0]),
         "best_explained": math.log(np.sum(course.whiten[:, course.best] ** 2)),
     }
+
+
+def _chained(course: Course, steps: Indices) -> Singles:
+    """Each draw's best of these later trials, if each is rebuilt in turn and may serve in the next."""
+    draws = course.draws.copy()
+    # No mix of earlier trials can score more than the length of their surprises.
+    reach = np.sqrt(np.cumsum(course.surprises[:, 1:] ** 2, axis=0))
+    for step in steps:
+        earlier = slice(step + 1)
+        mixed = _reranked(course.forecast[step, earlier], course.scores[earlier], draws[earlier])
+        draws[step + 1] = np.minimum(mixed, reach[step]) + course.new_parts[step]
+    return np.asarray(draws[steps + 1].max(axis=0))
 
 
 def _reranked(weights: Singles, real: Singles | Floats, drawn: Singles) -> Singles:

@@ -17,7 +17,9 @@ from trial_ledger.analysis.skill.columns import Singles
 from trial_ledger.analysis.skill.course import Clues
 
 FILE = files(__package__) / "gauge.npz"
-REPLAYS = "climb_gain", "unordered_gain", "blend_gain", "makeup_gain", "wide_blend_gain", "promise_gain"
+REPLAYS = [
+    f"{each}_gain" for each in ("climb", "unordered", "blend", "chain", "makeup", "wide_blend", "promise")
+]
 # The networks disagree most on searches unlike those that they met. The wider their spread, the more
 # of it is added: this many standard deviations, at a spread of this many standard errors.
 _SPREADS, _CAUTION = (0.4, 1.0), (0.1, 1.5)
