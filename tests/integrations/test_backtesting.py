@@ -18,6 +18,8 @@ PRICES = GOOG[:150]
 @pytest.fixture(autouse=True)
 def runs(tmp_path, monkeypatch):
     monkeypatch.setenv("RUNS_FILE", str(tmp_path / "runs"))
+    # The library forks unless a start method is set already, and a fork server would keep an old variable.
+    monkeypatch.setattr(backtesting, "Pool", multiprocessing.get_context("fork").Pool)
     return lambda: (tmp_path / "runs").read_text().splitlines()
 
 

@@ -42,7 +42,7 @@ def test_midnight_and_the_close_are_the_same_day():
 
 
 def test_the_first_and_the_last_day_label_the_same_month():
-    chain, matrix, months = Chain(), noise(36, 2), np.datetime64("2020-01") + np.arange(36)
+    chain, matrix, months = Chain(), noise(36, 2), np.arange("2020-01", "2023-01", dtype="M8[M]")
     chain.trial(matrix[:, 0], 12, timestamps=months.astype("datetime64[us]"))
     chain.trial(
         matrix[:, 1], 12, timestamps=(months + np.timedelta64(1, "M")).astype("datetime64[us]") - 24 * HOUR

@@ -87,7 +87,7 @@ def crowding(course: Course) -> Clues:
     others = course.gram - 2 * np.eye(course.size, dtype=np.float32)
     neighbour, closeness = others.argmax(axis=1), others.max(axis=1)
     pull = np.maximum(closeness, 0) / np.sqrt(2 + 2 * RIDGE - 2 * closeness)
-    level, novel = course.whiten.sum(axis=1), np.append(1, course.novelty) ** 2
+    level, novel = course.whiten.sum(axis=1), np.concatenate([[1], course.novelty]) ** 2
     novel /= novel.sum()
 
     def contrast(weights: Floats | Singles) -> float:
