@@ -1,6 +1,6 @@
 """Finds the earlier trials whose returns a trial repeats, day by day.
 
-A repeat may be levered, sold short, charged a daily fee, or rounded as equity in cents is.
+A repeat may be levered, sold short, charged a daily fee, or slightly rounded.
 """
 
 import math
@@ -16,13 +16,16 @@ from trial_ledger.analysis.skill.columns import Indices, Singles
 # Costs change the days of a switch, and a few returns are equal by chance.
 MOST_DAYS, SOME_DAYS = 0.7, 0.1
 _GLANCE = 128  # days
-_CLOSE = 0.002  # returns that differ by this share of a usual one are equal
+_LARGEST = 1e6  # units, so that no square overflows
+_CLOSE = 0.002  # returns that differ by this many units are equal
+# A unit is a usual return. Among fewer trials than a crowd, fewer are equal by chance, and it may be more.
+_CROWD, _LOOSEST = 250, 12
 _FEE_STEPS, _LEVERAGE_STEPS = 100, 1_500  # how many times that a fee, or the log of a leverage, may be
 
 
 @dataclass(frozen=True)
 class Sources:
-    """In units of a usual return, and zero on the days on which a trial is flat or absent."""
+    """In units, and zero on the days on which a trial is flat or absent."""
 
     trials: Indices
     returns: Singles  # (periods, sources), and then the same sold short if any was
@@ -39,8 +42,9 @@ def find_sources(matrix: Matrix, best: int, earlier: Indices) -> Sources | None:
     if not len(earlier) or not len(days):
         return None
     days = days[some_of(len(days), _GLANCE)]
-    unit = float(np.abs(matrix[days, best]).mean())
-    both = np.asarray(matrix[np.ix_(np.r_[days, days - 1], np.r_[best, earlier])] / unit, np.float32)
+    unit = float(np.abs(matrix[days, best]).mean(dtype=np.float64))
+    unit *= float(np.clip(_CROWD / len(earlier), 1, _LOOSEST))
+    both = _in_units(matrix[np.ix_(np.r_[days, days - 1], np.r_[best, earlier])], 0, unit)
     own, seen = np.split(both[: len(days)], [1], axis=1)
     # To time one trial, long or short, is no splice.
     if (np.abs(np.abs(seen) - np.abs(own)) <= _CLOSE).mean(axis=0).max() > 1 - SOME_DAYS:
@@ -72,11 +76,13 @@ def some_of(count: int, most: int) -> Indices:
 
 def repeats(own: Singles, others: Singles) -> Mask:
     """On which days it equals each of the others, of those that it equals more often than by chance."""
-    days = np.flatnonzero(own)
-    equal = np.zeros(others.shape, np.bool_)
-    equal[days] = np.abs(others[days] - own[days, None]) <= _CLOSE
-    chance = np.sum(np.abs(others[days] - np.roll(own[days], 1)[:, None]) <= _CLOSE) / others.shape[1]
-    return np.asarray(equal & (equal.sum(axis=0) > chance + 3 * math.sqrt(chance)))
+
+    def equal(values: Singles) -> Mask:
+        values = np.where(values, values, np.nan)[:, None]
+        return np.asarray((others >= values - _CLOSE) & (others <= values + _CLOSE))
+
+    found, chance = equal(own), np.count_nonzero(equal(np.roll(own, 1))) / others.shape[1]
+    return np.asarray(found & (found.sum(axis=0) > chance + 3 * math.sqrt(chance)))
 
 
 def mostly_repeated(own: Singles, repeated: Mask) -> bool:
@@ -84,8 +90,16 @@ def mostly_repeated(own: Singles, repeated: Mask) -> bool:
 
 
 def _scaled(returns: NDArray[np.floating], level: float, unit: float) -> Singles:
-    scaled = np.asarray((returns - level) / unit, np.float32)
-    return np.where(np.abs(scaled) > _CLOSE, scaled, 0)
+    scaled = _in_units(returns, level, unit)
+    scaled[~((scaled > _CLOSE) | (scaled < -_CLOSE))] = 0
+    return scaled
+
+
+def _in_units(returns: NDArray[np.floating], level: float, unit: float) -> Singles:
+    with np.errstate(over="ignore"):
+        scaled = np.divide(returns, np.float64(unit), out=np.empty(returns.shape, np.float32))
+    scaled -= level / unit
+    return np.asarray(np.clip(scaled, -_LARGEST, _LARGEST, out=scaled))
 
 
 def _flat_levels(own: Singles, seen: Singles) -> tuple[float, float]:

@@ -13,21 +13,41 @@ from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
 from trial_ledger.analysis.skill.course import bar
 from trial_ledger.analysis.skill.sources import SOME_DAYS, find_sources, mostly_repeated, repeats, some_of
 
-_MOST_SOURCES, _MOST_SPLICES, _MOST_SPELLS = 2_000, 32, 3_000
+_MOST_SOURCES, _MOST_SPLICES, _MOST_SPELLS, _MOST_CELLS = 2_000, 32, 3_000, 3_000_000
+_MOST_LEAPS, _LEAP = 2, 0.5  # rises of the best score, in standard errors
+_BUILT_ON = 0.5  # correlation
 _MOST_REGIMES = 12  # as the months are
 _HINDSIGHT = 0.8  # of what the best source of each piece would have scored
+_SPELLS_WON = 0.97  # share of days. A real edge in timing loses some spells, and hindsight none.
+_LEADING, _LEADING_ERRORS = 0.7, 3  # the share of sources beaten less that of those ahead, and its evidence
 
 
 def splice_bar(columns: Columns, trials: Indices, noise: Singles) -> float:
-    """Luck's bar if each draw picks its own best source for each piece. Zero if the best is no such splice.
+    """Luck's bar if each draw picks its own best source for each piece. Zero if no trial that is the best,
+    or raised the best score far, is such a splice.
 
     `trials` are in run order, and `noise` has shape (rows, draws).
     """
-    ranked, matrix = np.argsort(-columns.score[trials], kind="stable"), columns.matrix
-    if not (sources := find_sources(matrix, trials[ranked[0]], trials[: min(ranked[0], _MOST_SOURCES)])):
+    scores = columns.score[trials]
+    rises, best = np.diff(np.maximum.accumulate(scores), prepend=scores[0]), int(scores.argmax())
+    leaps = [place for place in np.argsort(-rises)[:_MOST_LEAPS].tolist() if rises[place] > _LEAP]
+    for place in dict.fromkeys([best, *leaps]):
+        if place > 1 and (found := _bar_of(columns, trials, place, noise)):
+            # Steps that went on from a splice can't make up for its own lack of an edge.
+            built_on = columns.correlations(trials[best], trials[[place]])[0] > _BUILT_ON
+            return float(found + built_on * (scores[best] - scores[place]))
+    return 0.0
+
+
+def _bar_of(columns: Columns, trials: Indices, place: int, noise: Singles) -> float:
+    """For the trial at that place, and the best of the other splices of its sources."""
+    matrix, first = columns.matrix, trials[place]
+    if not (sources := find_sources(matrix, first, trials[: min(place, _MOST_SOURCES)])):
         return 0.0
+    ranked = trials[np.argsort(-columns.score[trials], kind="stable")]
+    others = np.setdiff1d(ranked, [first, *sources.trials], assume_unique=True)
     reached = []
-    for trial in np.setdiff1d(trials[ranked[:_MOST_SPLICES]], sources.trials, assume_unique=True):
+    for trial in first, *others[: np.clip(_MOST_CELLS // sources.returns.size, 1, _MOST_SPLICES)]:
         if (draws := _replay(sources.scaled(matrix[:, trial]), sources.returns, noise)) is not None:
             reached.append(draws)
         elif not reached:
@@ -37,13 +57,15 @@ def splice_bar(columns: Columns, trials: Indices, noise: Singles) -> float:
 
 def _replay(own: Singles, sources: Singles, noise: Singles) -> Floats | None:
     """The trial's score in each draw, or None unless it is a splice made with hindsight."""
-    if (held := _held(own, sources)) is None:
+    if (held := _held(own, sources)) is None or _walks_forward(held, sources):
         return None
     spliced, options = held >= 0, sources.shape[1]
     spells = held.copy()
     spells[spliced] = np.cumsum(np.diff(held[spliced], prepend=-1) != 0)
     # A source was chosen afresh for each spell, or else once for each regime.
-    ways = [(spells, spells.max() * options / (options - 1))] if spells.max() <= _MOST_SPELLS else []
+    ways = []
+    if spells.max() <= _MOST_SPELLS and _spells_won(held, sources) >= _SPELLS_WON:
+        ways.append((spells, spells.max() * options / (options - 1)))
     ways.append((held, _regimes(len(np.unique(held[spliced])), options)))
     reached = []
     for piece, choices in ways:
@@ -71,6 +93,38 @@ def _held(own: Singles, sources: Singles) -> Indices | None:
     # Where two are equal by chance, it held the one that it held on the days around.
     likely = uniform_filter1d(repeated.astype(np.float32), 7, axis=0) + repeated.mean(axis=0) / 7
     return np.where(spliced, used[(likely * repeated).argmax(axis=1)], -1)
+
+
+def _walks_forward(held: Indices, sources: Singles) -> bool:
+    """Whether it switches to sources that led over some stretch before, which takes no hindsight."""
+    days = np.flatnonzero(held >= 0)
+    switches = days[1:][np.diff(held[days]) != 0][:_MOST_SPELLS]
+    used, places = np.unique(held[switches], return_inverse=True)
+    if len(used) < 2:
+        return False
+    totals = np.cumsum(np.pad(sources[: switches[-1], used], ((1, 0), (0, 0))), axis=0)
+    error = math.sqrt((len(used) ** 2 - 1) / 3 * len(switches))
+    needed = max(_LEADING * (len(used) - 1) * len(switches), _LEADING_ERRORS * error)
+    for stretch in np.geomspace(2, len(held) / 2, 24).astype(np.intp):
+        past = totals[switches] - totals[np.maximum(switches - stretch, 0)]
+        if np.sign(past[np.arange(len(past)), places, None] - past).sum() > needed:
+            return True
+    return False
+
+
+def _spells_won(held: Indices, sources: Singles) -> float:
+    """The share of days in spells in which the source that was held had the best return or Sharpe."""
+    days = np.flatnonzero(held >= 0)
+    # A day that repeats none, as the first of a spell does after costs, goes with the next.
+    used, held = np.unique(held[days[days.searchsorted(np.arange(days[-1] + 1))]], return_inverse=True)
+    sources, starts = sources[: len(held), used], np.flatnonzero(np.diff(held, prepend=-1))
+    sums, lengths = np.add.reduceat(sources, starts), np.sqrt(np.add.reduceat(sources**2, starts))
+    own = np.arange(len(starts)), held[starts]
+    # Compounding or costs may part two that are close.
+    won = (sums[own] >= sums.max(axis=1) - 0.02 * lengths[own]) | (
+        (sums / np.where(lengths, lengths, 1)).argmax(axis=1) == held[starts]
+    )
+    return float(np.average(won, weights=np.diff(starts, append=len(held))))
 
 
 def _best_splice(own: Singles, sources: Singles, piece: Indices, histories: Singles) -> Floats:
