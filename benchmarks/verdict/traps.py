@@ -141,6 +141,48 @@ def best_each_month(rng: Generator, _: float) -> Array:
     return curves[1:] / curves[:-1] - 1
 
 
+def hedged_splice(rng: Generator, _: float) -> Array:
+    """A splice of styles that share a market, and then the same with that market hedged."""
+    logged, market = spliced(20, 6, 1)(rng, 0), 0.3 * noise(DAYS, 1)(rng, 0)
+    return np.c_[logged + market, logged[:, -1]]
+
+
+def refreshed(scenario: Scenario) -> Scenario:
+    """Halfway through, the data gains a day. With no dates, all trials end on the same row."""
+
+    def run(rng: Generator, _: float) -> Array:
+        returns = scenario(rng, 0)
+        early = slice(returns.shape[1] // 2)
+        returns[1:, early], returns[0, early] = returns[:-1, early].copy(), np.nan
+        return returns
+
+    return run
+
+
+def on_mixed_bars(scenario: Scenario) -> Scenario:
+    """Each trial is logged on bars of one, two or four periods."""
+
+    def run(rng: Generator, _: float) -> Array:
+        returns = scenario(rng, 0)
+        logged = np.full_like(returns, np.nan)
+        for trial, size in enumerate(rng.choice([1, 2, 4], returns.shape[1])):
+            logged[size - 1 :: size, trial] = returns[:, trial].reshape(-1, size).sum(1) / np.sqrt(size)
+        return logged
+
+    return run
+
+
+def as_trades(scenario: Scenario) -> Scenario:
+    """Days out of the market are left out, and there are no dates."""
+
+    def run(rng: Generator, _: float) -> Array:
+        returns = scenario(rng, 0)
+        returns[returns == 0] = np.nan
+        return np.take_along_axis(returns, np.argsort(~np.isnan(returns), axis=0, kind="stable"), axis=0)
+
+    return run
+
+
 def losing(landscape: Landscape) -> Landscape:
     """Some strategies truly lose, and costs eat what their opposites would gain. That is no edge."""
 

@@ -21,14 +21,15 @@ def bar_of(returns):
 
 
 @pytest.mark.parametrize(
-    "name", ["best_by_month", "better_of_two_by_month", "best_by_regime", "long_or_short_by_regime"]
+    "name",
+    ["best_by_month", "better_of_two_by_month", "best_by_regime", "long_or_short_by_regime", "hedged_splice"],
 )
 def test_noise_spliced_with_hindsight_rarely_beats_luck(name):
     assert trap_outcomes(name, 40)["beats_luck"] / 40 <= most_errors(40)
 
 
-def as_equity_in_cents(returns):
-    equity = (10_000 * np.cumprod(1 + np.r_[0 * returns[:1], returns], axis=0)).round(2)
+def as_equity_in_cents(returns, start=10_000):
+    equity = (start * np.cumprod(1 + np.r_[0 * returns[:1], returns], axis=0)).round(2)
     return equity[1:] / equity[:-1] - 1
 
 
@@ -78,8 +79,18 @@ def test_leverage_a_fee_and_a_risk_free_rate_leave_the_bar_as_it_is(leverage, fe
         lambda returns: np.where(np.arange(DAYS)[:, None] < 10 * np.arange(13), np.nan, returns),
         lambda returns: np.tile(returns, (3, 1)),
         as_equity_in_cents,
+        lambda returns: as_equity_in_cents(returns, 100),
+        lambda returns: returns - np.random.default_rng(0).exponential(5e-5, returns.shape),
     ],
-    ids=["rounded", "single precision", "ragged", "long", "equity in cents"],
+    ids=[
+        "rounded",
+        "single precision",
+        "ragged",
+        "long",
+        "equity in cents",
+        "equity from 100",
+        "daily costs",
+    ],
 )
 def test_a_splice_is_found_however_its_returns_were_stored(stored):
     assert bar_of(stored(traps.spliced(12, 6, 1)(np.random.default_rng(0), 0))) > 4
@@ -91,6 +102,24 @@ def test_styles_that_really_suit_their_regimes_pass():
     returns = np.c_[styles, np.where(CALM, styles[:, 0], styles[:, 1])]
     assert bar_of(returns) > 0
     assert skill_test(returns).p_value < 0.001
+
+
+def test_a_rotation_into_what_led_before_is_not_charged():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        styles = rng.normal(0, 0.01, (DAYS, 5)) + 0.003 * np.eye(5)[rng.permutation(5).repeat(252)]
+        held = np.array([styles[max(day - 42, 0) : day].sum(0).argmax() for day in range(0, DAYS, 5)]).repeat(
+            5
+        )
+        assert bar_of(np.c_[styles, styles[np.arange(DAYS), held]]) == 0
+
+
+def test_a_real_edge_in_timing_is_not_charged_for_each_spell():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        risk_on = rng.integers(2, size=DAYS // 7).repeat(7)
+        stocks, bonds = rng.normal(0.003 * (2 * risk_on - 1), 0.01), rng.normal(0, 0.004, DAYS)
+        assert bar_of(np.c_[stocks, bonds, np.where(risk_on, stocks, bonds)]) < 4.5
 
 
 def test_a_splice_that_passed_over_better_sources_is_not_charged():

@@ -1,13 +1,15 @@
-"""Families that kept too few returns for a replay to show how they searched.
+"""Families whose returns are too few, or too ill aligned, for a replay to show how they searched.
 
 Each family is weighed alone, so that a well-kept one never covers for another.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import special
 
 from trial_ledger.analysis.domains import Floats, Mask
-from trial_ledger.analysis.skill.freedom import freedom
+from trial_ledger.analysis.skill.freedom import freedom, numbered
 from trial_ledger.reporting.contest import Contest
 
 # So many logged trials may stand for a larger number that left no result,
@@ -19,9 +21,13 @@ _REMARKABLE = 0.5
 
 
 class BlindSpots:
-    """Arrays have one item a family. `replayed` says whether the subject was tested on returns."""
+    """Arrays have one item a family. `replayed` says whether the subject was tested on returns, and
+    `out_of_step` lists the families whose rows hide how they are related to it.
+    """
 
-    def __init__(self, contest: Contest, subject: int, *, replayed: bool, adaptive: bool) -> None:
+    def __init__(
+        self, contest: Contest, subject: int, out_of_step: Sequence[int], *, replayed: bool, adaptive: bool
+    ) -> None:
         self._contest, self._own = contest, int(contest.family[subject])
         self._size = 1 + max(int(contest.family.max()), *contest.declared_elsewhere, 0)
         self._declared = np.zeros(self._size)
@@ -43,6 +49,8 @@ class BlindSpots:
         self._winner_unknown = lost > np.maximum(results, self._logged[self._own])
         few = self._count(scored & held) < results / 2
         self._blind = few | outnumbered | (lost > _MOST_LOST * kept) | (not replayed)
+        self._out_of_step = list(out_of_step)
+        self._blind[self._out_of_step] = True
 
     @property
     def own(self) -> bool:
@@ -75,7 +83,9 @@ class BlindSpots:
         total = 0.0
         for family in np.flatnonzero(counted).tolist():
             trials = members[family].tolist()
-            k = freedom([contest.params[trial] for trial in trials]) if len(trials) > 1 else len(trials)
+            params = [contest.params[trial] for trial in trials]
+            unbounded = len(trials) <= 1 or (family in self._out_of_step and numbered(params))
+            k = len(trials) if unbounded else freedom(params)
             # If no parameters bound the search, each trial that was not logged is one more way to get lucky.
             total += k + unlogged[family] * (k == len(trials))
         return float(total)

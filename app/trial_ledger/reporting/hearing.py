@@ -10,6 +10,7 @@ from trial_ledger.analysis.skill.families import Families
 from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS, Obstacle, obstacle_in_summary
 from trial_ledger.analysis.skill.odds import LEVEL, Odds
 from trial_ledger.analysis.skill.shape import Shape
+from trial_ledger.analysis.skill.strays import out_of_step
 from trial_ledger.analysis.skill.test import judge_column
 from trial_ledger.analysis.winner import Lead
 from trial_ledger.reporting.blind_spots import BlindSpots
@@ -27,6 +28,7 @@ class Hearing:
     obstacle: Obstacle | None
     chasing_p_value: float | None = None
     k: float | None = None  # from the parameters; None where the draws say more
+    out_of_step: tuple[int, ...] = ()  # the families whose rows hide how they are related to the subject
 
     @property
     def fixed_odds(self) -> Odds:
@@ -43,7 +45,9 @@ def hear(contest: Contest, subject: int) -> Hearing:
     adaptive = bool((np.array(contest.search, object)[kin] == "adaptive").any())
     replayed = _on_returns(contest, subject, kin, adaptive)
     hearing = replayed or _on_summary(contest, subject)
-    spots = BlindSpots(contest, subject, replayed=bool(replayed), adaptive=hearing.search == "adaptive")
+    spots = BlindSpots(
+        contest, subject, hearing.out_of_step, replayed=bool(replayed), adaptive=hearing.search == "adaptive"
+    )
     in_doubt = spots.in_doubt(contest.sharpe / _errors(contest))
     if not in_doubt.any():
         return replace(hearing, k=spots.freedom(in_doubt)) if spots.own else hearing
@@ -74,7 +78,13 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool)
     correlation = np.zeros(len(held))
     correlation[held] = columns.correlations(own, order)
     lead = _lead(contest, subject, correlation)
-    return Hearing(test.t, scale, test.odds, test.search, lead, test.obstacle, test.chasing_p_value)
+    hearing = Hearing(test.t, scale, test.odds, test.search, lead, test.obstacle, test.chasing_p_value)
+    earlier = np.flatnonzero(columns.varies[order[: held[:subject].sum()]])
+    spread = math.sqrt(max(test.odds.shape.inflation, 1))
+    return replace(
+        hearing,
+        out_of_step=out_of_step(columns, own, order[earlier], family[earlier], kin[held][earlier], spread),
+    )
 
 
 def _on_summary(contest: Contest, subject: int) -> Hearing:

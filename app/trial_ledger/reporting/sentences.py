@@ -66,7 +66,7 @@ def tested(
         return (
             f"{who} can't be judged yet: it passes if the list of {trials} was fixed in advance, "
             "and fails if results steered the search.",
-            'Log every trial with its returns, or state search="fixed" in each family where no result '
+            f'{_better_returns(hearing)}, or state search="fixed" in each family where no result '
             "steered a later trial.",
         )
     search = f"an adaptive search of {trials}" if hearing.search == "adaptive" else trials
@@ -92,14 +92,20 @@ def _to_confirm(sharpe: float, benchmark: str | None) -> str:
 def _to_settle(hearing: Hearing, more_years: float | None) -> str:
     if hearing.t <= 0:
         return "Its Sharpe is not above zero, so more data is unlikely to help. Start from a new hypothesis."
-    if hearing.odds.freedom is not None and not (more_years and more_years < 100):
-        return "Log every trial with its returns: without them the test must allow for the worst."
+    if hearing.odds.freedom is not None and (hearing.out_of_step or not (more_years and more_years < 100)):
+        return f"{_better_returns(hearing)}: without them the test must allow for the worst."
     if more_years is None or more_years >= 100:
         return "No practical amount of data would settle it. Start from a new hypothesis, with fewer trials."
     years = f"{more_years:.0f}" if more_years >= 10 else f"{max(more_years, 0.1):.1f}"
     return (
         f"It would pass if it kept this Sharpe for about {years} more years. More trials only raise the bar."
     )
+
+
+def _better_returns(hearing: Hearing) -> str:
+    if hearing.out_of_step:
+        return "Related trials' returns don't line up. Log them with timestamps, on bars of one size"
+    return "Log every trial with its returns"
 
 
 def _often(p_value: float) -> str:

@@ -1,8 +1,8 @@
 """How many ways to get lucky a search had, judged from its parameters alone."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain, repeat
-from operator import ne
+from itertools import chain, pairwise, repeat, starmap
+from operator import lt, ne
 from typing import Any
 
 Params = Mapping[str, Any]
@@ -17,6 +17,16 @@ def freedom(params: Sequence[Params]) -> int:
     """
     varied = _varied(params, len(params))
     return min(1 + varied, len(params)) if varied else len(params)
+
+
+def numbered(params: Sequence[Params]) -> bool:
+    """Whether a parameter only counts the trials off, and so hides the choices behind them."""
+    for key in params[0] if len(params) > _MOST_CHOICES else ():
+        values: list[Any] = [each.get(key) for each in params]
+        whole = all(isinstance(value, int) for value in values)
+        if whole and values[0] <= 1 and all(starmap(lt, pairwise(values))):
+            return True
+    return False
 
 
 def _varied(params: Sequence[Params], enough: int) -> int:

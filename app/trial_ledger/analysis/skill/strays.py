@@ -1,0 +1,97 @@
+"""Finds relatives of a trial that its rows hide. A replay would take them for strangers, and miss a climb."""
+
+import math
+
+import numpy as np
+from scipy import fft
+
+from trial_ledger.analysis.blocks import Matrix
+from trial_ledger.analysis.domains import Floats, Mask
+from trial_ledger.analysis.skill.columns import Columns, Indices
+from trial_ledger.analysis.skill.sources import some_of
+
+_SAMPLE = 40  # of the subject's family, and of the others
+_FEWEST_STRAYS, _STRAY_SHARE = 3, 0.1
+# In standard errors: at one lag, and at the best of all lags.
+_RELATED, _RELATED_AT_ANY_LAG = 4.5, 5.5
+_CLOSER = 1.3  # times the relation that the rows show
+_FEWEST_PERIODS, _MOST_PERIODS = 12, 5_000
+_CLOSE = 0.002  # returns that differ by this share of the largest are equal
+
+
+def out_of_step(
+    columns: Columns, subject: int, earlier: Indices, family: Indices, kin: Mask, spread: float
+) -> tuple[int, ...]:
+    """The families in which many of the subject's earlier relatives are out of step with it.
+
+    `family` and `kin` speak of `earlier`. `spread` is the standard deviation of a score with no skill.
+    """
+    if len(earlier) < _FEWEST_STRAYS:
+        return ()
+    groups = np.flatnonzero(kin), np.flatnonzero(~kin)
+    places = np.concatenate([each[some_of(len(each), _SAMPLE)] for each in groups])
+    astray, in_step = (
+        np.bincount(family[places], each) for each in _relatives(columns, subject, earlier[places], spread)
+    )
+    return tuple(np.flatnonzero(astray >= np.maximum(_FEWEST_STRAYS, _STRAY_SHARE * in_step)).tolist())
+
+
+def _relatives(columns: Columns, subject: int, others: Indices, spread: float) -> tuple[Mask, Mask]:
+    """Those that are out of step, and those in step."""
+    by_lag = np.abs(_by_lag(columns, subject, others)) / spread
+    in_step, lagged = by_lag[:, 0], by_lag.max(axis=1)
+    astray = (lagged > _RELATED_AT_ANY_LAG) & (lagged > _CLOSER * in_step)
+    own = columns.matrix[:, subject]
+    gaps = np.isnan(own)
+    for place in np.flatnonzero(~astray):
+        other = columns.matrix[:, others[place]]
+        if (np.isnan(other) != gaps).any():
+            astray[place] = _alike_if_summed(own, other, spread) or _thinned(own, other)
+    return astray, ~astray & (in_step > _RELATED)
+
+
+def _by_lag(columns: Columns, subject: int, others: Indices) -> Floats:
+    """Shape (others, lags), from lag 0. Each sum of products is over its own size, for heavy tails."""
+    units = columns.unit(np.r_[subject, others]).astype(np.float64)
+    active = units != 0
+    units -= active * (units.sum(axis=1) / np.maximum(active.sum(axis=1), 1))[:, None]
+    length = fft.next_fast_len(2 * columns.rows, real=True)
+    spectra = fft.rfft([units, units**2], length)
+    products, squares = fft.irfft(spectra[:, 1:] * spectra[:, :1].conj(), length)
+    return np.asarray(products / np.sqrt(np.abs(squares) + 1e-12))
+
+
+def _alike_if_summed(own: Matrix, other: Matrix, spread: float) -> bool:
+    """As the same strategy is on bars of two sizes."""
+    ends, finer = sorted((np.flatnonzero(~np.isnan(each)) for each in (own, other)), key=len)
+    ends = ends[(ends >= finer[0]) & (ends <= finer[-1])]
+    if len(ends) < _FEWEST_PERIODS:
+        return False
+    scaled = [each / np.float64(np.nanmax(np.abs(each))) for each in (own, other)]
+    totals = np.pad(np.nancumsum(scaled, axis=1), ((0, 0), (1, 0)))
+    # A bar may bear the time of its start or of its end.
+    alike = max(_likeness(np.diff(totals[:, edges])) for edges in (ends, ends + 1))
+    # Over their common stretch alone: a later start lowers a correlation, and hides nothing.
+    rows = np.nan_to_num([each[ends[0] + 1 : ends[-1] + 1] for each in scaled])
+    errors = math.atanh(alike) * math.sqrt(len(ends) - 4) / spread
+    return alike > _CLOSER * _likeness(rows) and errors > _RELATED
+
+
+def _likeness(pair: Floats) -> float:
+    pair = pair - pair.mean(axis=1, keepdims=True)
+    return min(float(abs(pair[0] @ pair[1]) / (np.linalg.norm(pair, axis=1).prod() + 1e-300)), 1 - 1e-9)
+
+
+def _thinned(own: Matrix, other: Matrix) -> bool:
+    """Whether both have the same pairs of returns but on other rows, as two lists of trades do."""
+    step = _CLOSE * np.float64(np.nanmax(np.abs(own)))
+    pairs, rows = [], []
+    for each in (own, other):
+        held = np.flatnonzero(np.abs(each) > 0)[:_MOST_PERIODS]
+        values = np.rint(np.clip(each[held], -1e6 * step, 1e6 * step) / step)
+        pairs.append(values[:-1] + 1j * values[1:])
+        rows.append(held)
+    _, here, there = np.intersect1d(pairs[0], pairs[1], return_indices=True)
+    by_chance = len(np.intersect1d(pairs[0], 1j * pairs[1].conj()))  # the same pairs, backwards
+    moved = np.count_nonzero(rows[0][here] != rows[1][there])
+    return bool(moved - by_chance > max(min(map(len, pairs)) / 8, _FEWEST_PERIODS))

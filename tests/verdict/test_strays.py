@@ -1,0 +1,66 @@
+"""Searches whose trials don't line up: undated, refreshed, or on bars of several sizes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.verdict.goals import most_errors
+from benchmarks.verdict.markets import DAYS
+from benchmarks.verdict.measure import trap_outcomes
+from trial_ledger import Ledger
+
+DATES = pd.bdate_range("2019-01-01", periods=DAYS)
+SPELLINGS = {
+    "refreshed": lambda returns, number: returns[: DAYS - number % 2],
+    "rolling window": lambda returns, number: returns[number % 3 :][: DAYS - 2],
+    "trades": lambda returns, number: returns[np.random.default_rng(number).random(DAYS) < 0.8],
+    "bars by their end": lambda returns, number: (
+        pd.Series(returns, DATES).resample(("B", "W")[number % 2]).sum()
+    ),
+    "bars by their start": lambda returns, number: (
+        pd.Series(returns, pd.date_range("2024", periods=DAYS, freq="h")).resample(f"{1 + number % 3}h").sum()
+    ),
+}
+
+
+def verdict_of(trials, tmp_path, **fields):
+    """The last trial is the best."""
+    with Ledger("p", f"sqlite:///{tmp_path}/ledger.db", **fields) as ledger:
+        for number, returns in enumerate(trials):
+            rate = {} if isinstance(returns, pd.Series) else {"periods_per_year": 252}
+            last = ledger.log(params={"number": number}, returns=returns, **rate)
+        return ledger.report(candidate=last).verdict
+
+
+def variants(spelling):
+    """Of one strategy whose t statistic is about 4."""
+    rng = np.random.default_rng(0)
+    shared = rng.normal(0, 0.01, DAYS)
+    shared += 0.0012 - shared.mean()
+    noise = 0.002 * (spelling != "trades")
+    return [SPELLINGS[spelling](shared + rng.normal(0, noise, DAYS), number) for number in range(30)]
+
+
+@pytest.mark.parametrize("name", ["refreshed_climb", "mixed_bars", "undated_trades"])
+def test_a_climb_out_of_step_rarely_beats_luck(name):
+    assert trap_outcomes(name, 20)["beats_luck"] / 20 <= most_errors(20)
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_the_verdict_asks_for_returns_that_line_up(spelling, tmp_path):
+    verdict = verdict_of(variants(spelling), tmp_path)
+    assert verdict.outcome != "beats_luck"
+    assert "timestamps" in verdict.next_step
+
+
+def test_a_list_that_is_stated_to_be_fixed_passes_out_of_step(tmp_path):
+    assert verdict_of(variants("refreshed"), tmp_path, search="fixed").outcome == "beats_luck"
+
+
+@pytest.mark.parametrize("shared", [0, 0.01], ids=["unrelated", "related"])
+def test_undated_trials_with_different_warm_ups_line_up(shared, tmp_path):
+    rng = np.random.default_rng(0)
+    returns = rng.normal(0, 0.005, (30, DAYS)) + rng.normal(0, shared, DAYS)
+    returns[-1] += 0.002
+    verdict = verdict_of([each[rng.integers(200) :] for each in returns], tmp_path)
+    assert (verdict.outcome, "optimal-Sharpe" in verdict.method) == ("beats_luck", False)
