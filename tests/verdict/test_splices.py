@@ -104,6 +104,15 @@ def test_styles_that_really_suit_their_regimes_pass():
     assert skill_test(returns).p_value < 0.001
 
 
+def test_an_edge_that_only_shares_a_market_with_a_splice_passes():
+    rng = np.random.default_rng(0)
+    styles = rng.normal(0, [0.01, 0.004], (DAYS, 2))
+    edge = 0.8 * styles[:, 0] + rng.normal(0.003, 0.006, DAYS)
+    returns = np.c_[styles, splice_of(styles, np.arange(DAYS) // 21 % 12), edge]
+    assert bar_of(returns) > 0
+    assert skill_test(returns).p_value < 0.001
+
+
 def test_a_rotation_into_what_led_before_is_not_charged():
     for seed in range(5):
         rng = np.random.default_rng(seed)

@@ -53,6 +53,19 @@ def test_the_verdict_asks_for_returns_that_line_up(spelling, tmp_path):
     assert "timestamps" in verdict.next_step
 
 
+def test_flat_days_less_a_rate_are_no_relation(tmp_path):
+    returns = np.random.default_rng(0).normal(0, 0.01, (30, DAYS))
+    returns[-1] += 0.002
+    returns[:, :200] = returns[:, -60:] = 0
+    assert verdict_of(returns, tmp_path, risk_free_rate=0.02).outcome == "beats_luck"
+
+
+def test_dated_trials_may_lead_each_other(tmp_path):
+    market = variants("rolling window")
+    dated = [pd.Series(each, DATES[2:]) for each in market]
+    assert verdict_of(dated, tmp_path).outcome == "beats_luck"
+
+
 def test_a_list_that_is_stated_to_be_fixed_passes_out_of_step(tmp_path):
     assert verdict_of(variants("refreshed"), tmp_path, search="fixed").outcome == "beats_luck"
 

@@ -30,6 +30,7 @@ class Contest:
     # By family, the declared trials that are not of the subject's. A family may have no logged trial.
     declared_elsewhere: Mapping[int, int] = field(default_factory=dict)
     unspent_elsewhere: int = 0  # of the budget, what the subject's family may not spend
+    dated: NDArray[np.bool_] | bool = False  # whether its returns have timestamps
 
     @property
     def trials(self) -> int:

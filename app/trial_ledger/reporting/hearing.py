@@ -17,6 +17,8 @@ from trial_ledger.reporting.blind_spots import BlindSpots
 from trial_ledger.reporting.contest import Contest
 from trial_ledger.schemas.verdict import SearchKind
 
+_WEEKS = 53
+
 
 @dataclass(frozen=True)
 class Hearing:
@@ -35,9 +37,13 @@ class Hearing:
         return replace(self.odds, freedom=None)
 
     @property
+    def passes_without_freedom(self) -> bool:
+        return bool(self.fixed_odds.exceedance(self.t) <= LEVEL)
+
+    @property
     def passes_if_fixed(self) -> bool:
         """Whether the verdict hangs on a kind of search that was not stated."""
-        return self.search == "unknown" and bool(self.fixed_odds.exceedance(self.t) <= LEVEL)
+        return self.search == "unknown" and self.passes_without_freedom
 
 
 def hear(contest: Contest, subject: int) -> Hearing:
@@ -54,7 +60,11 @@ def hear(contest: Contest, subject: int) -> Hearing:
 
     k = spots.freedom(in_doubt)
     search: SearchKind = "adaptive" if spots.any_adaptive(in_doubt) else "unknown"
-    return replace(hearing, odds=replace(hearing.odds, freedom=k), search=search, lead=None, k=k)
+    odds, strays = (
+        replace(hearing.odds, freedom=k),
+        tuple(each for each in hearing.out_of_step if in_doubt[each]),
+    )
+    return replace(hearing, odds=odds, search=search, lead=None, k=k, out_of_step=strays)
 
 
 def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool) -> Hearing | None:
@@ -78,12 +88,23 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool)
     correlation = np.zeros(len(held))
     correlation[held] = columns.correlations(own, order)
     lead = _lead(contest, subject, correlation)
-    hearing = Hearing(test.t, scale, test.odds, test.search, lead, test.obstacle, test.chasing_p_value)
-    earlier = np.flatnonzero(columns.varies[order[: held[:subject].sum()]])
-    spread = math.sqrt(max(test.odds.shape.inflation, 1))
-    return replace(
-        hearing,
-        out_of_step=out_of_step(columns, own, order[earlier], family[earlier], kin[held][earlier], spread),
+    strays = _out_of_step(contest, subject, columns, math.sqrt(max(test.odds.shape.inflation, 1)))
+    return Hearing(
+        test.t, scale, test.odds, test.search, lead, test.obstacle, test.chasing_p_value, out_of_step=strays
+    )
+
+
+def _out_of_step(contest: Contest, subject: int, columns: Columns, spread: float) -> tuple[int, ...]:
+    trials = np.flatnonzero(contest.column[: subject + 1] >= 0)
+    trials = trials[columns.varies[contest.column[trials]]]
+    # Weeks share a row even if they end on different days.
+    dated = contest.dated & (contest.periods_per_year > _WEEKS)
+    return out_of_step(
+        columns,
+        contest.column[trials].astype(np.intp),
+        contest.family[trials].astype(np.intp),
+        dated[trials],
+        spread,
     )
 
 

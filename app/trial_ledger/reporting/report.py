@@ -21,7 +21,7 @@ from trial_ledger.reporting.plots import Plots, plot
 from trial_ledger.reporting.rivals import RIVALS, rivals
 from trial_ledger.reporting.rules.checklist import checklist
 from trial_ledger.reporting.rules.context import Context
-from trial_ledger.reporting.trials import codes
+from trial_ledger.reporting.trials import codes, given
 from trial_ledger.reporting.verdict import Contest, Judgement, judge
 from trial_ledger.schemas.base import unknown_name
 from trial_ledger.schemas.report import FamilyReport, Head, Report, ReportOptions
@@ -219,6 +219,7 @@ def _contest(family: Family, outside: int, evidence: Evidence) -> Contest:
         declared=family.unlogged + outside,
         budget=family.tally.budget,
         benchmark=family.benchmark,
+        dated=given(trials.timestamps),
     )
     if family.tally is not evidence.overall or family.subject is None:
         return contest

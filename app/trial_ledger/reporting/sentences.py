@@ -92,8 +92,9 @@ def _to_confirm(sharpe: float, benchmark: str | None) -> str:
 def _to_settle(hearing: Hearing, more_years: float | None) -> str:
     if hearing.t <= 0:
         return "Its Sharpe is not above zero, so more data is unlikely to help. Start from a new hypothesis."
-    if hearing.odds.freedom is not None and (hearing.out_of_step or not (more_years and more_years < 100)):
-        return f"{_better_returns(hearing)}: without them the test must allow for the worst."
+    might_pass = hearing.out_of_step and hearing.passes_without_freedom
+    if hearing.odds.freedom is not None and (might_pass or not (more_years and more_years < 100)):
+        return f"{_better_returns(hearing)}. Until then the test must allow for the worst."
     if more_years is None or more_years >= 100:
         return "No practical amount of data would settle it. Start from a new hypothesis, with fewer trials."
     years = f"{more_years:.0f}" if more_years >= 10 else f"{max(more_years, 0.1):.1f}"

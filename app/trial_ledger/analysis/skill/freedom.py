@@ -1,13 +1,15 @@
 """How many ways to get lucky a search had, judged from its parameters alone."""
 
+import re
 from collections.abc import Mapping, Sequence
-from itertools import chain, pairwise, repeat, starmap
-from operator import lt, ne
+from itertools import chain, repeat
+from operator import ne
 from typing import Any
 
 Params = Mapping[str, Any]
 
 _MOST_CHOICES = 10
+_COUNTER = re.compile(r"(i|step|trial|run|iter|iteration|attempt|number|index|id)(_?(id|no|number))?", re.I)
 
 
 def freedom(params: Sequence[Params]) -> int:
@@ -21,12 +23,8 @@ def freedom(params: Sequence[Params]) -> int:
 
 def numbered(params: Sequence[Params]) -> bool:
     """Whether a parameter only counts the trials off, and so hides the choices behind them."""
-    for key in params[0] if len(params) > _MOST_CHOICES else ():
-        values: list[Any] = [each.get(key) for each in params]
-        whole = all(isinstance(value, int) for value in values)
-        if whole and values[0] <= 1 and all(starmap(lt, pairwise(values))):
-            return True
-    return False
+    counters = filter(_COUNTER.fullmatch, params[0])
+    return any(params[0][key] != params[-1].get(key) for key in counters)
 
 
 def _varied(params: Sequence[Params], enough: int) -> int:

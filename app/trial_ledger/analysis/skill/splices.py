@@ -34,7 +34,8 @@ def splice_bar(columns: Columns, trials: Indices, noise: Singles) -> float:
     for place in dict.fromkeys([best, *leaps]):
         if place > 1 and (found := _bar_of(columns, trials, place, noise)):
             # Steps that went on from a splice can't make up for its own lack of an edge.
-            built_on = columns.correlations(trials[best], trials[[place]])[0] > _BUILT_ON
+            alike = columns.correlations(trials[best], trials[: place + 1])
+            built_on = alike[-1] > max(_BUILT_ON, alike[:-1].max())
             return float(found + built_on * (scores[best] - scores[place]))
     return 0.0
 

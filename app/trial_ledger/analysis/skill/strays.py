@@ -15,38 +15,41 @@ _FEWEST_STRAYS, _STRAY_SHARE = 3, 0.1
 # In standard errors: at one lag, and at the best of all lags.
 _RELATED, _RELATED_AT_ANY_LAG = 4.5, 5.5
 _CLOSER = 1.3  # times the relation that the rows show
+_FINER = 1.45  # times as many bars. A week has 1.4 times as many days as weekdays.
 _FEWEST_PERIODS, _MOST_PERIODS = 12, 5_000
 _CLOSE = 0.002  # returns that differ by this share of the largest are equal
 
 
 def out_of_step(
-    columns: Columns, subject: int, earlier: Indices, family: Indices, kin: Mask, spread: float
+    columns: Columns, trials: Indices, family: Indices, dated: Mask, spread: float
 ) -> tuple[int, ...]:
-    """The families in which many of the subject's earlier relatives are out of step with it.
+    """The families in which many relatives of the last of `trials` are out of step with it.
 
-    `family` and `kin` speak of `earlier`. `spread` is the standard deviation of a score with no skill.
+    `dated` marks the trials whose dates fix their rows. `spread` is the deviation of a score with no skill.
     """
-    if len(earlier) < _FEWEST_STRAYS:
+    if len(trials) <= _FEWEST_STRAYS:
         return ()
+    kin = family[:-1] == family[-1]
     groups = np.flatnonzero(kin), np.flatnonzero(~kin)
     places = np.concatenate([each[some_of(len(each), _SAMPLE)] for each in groups])
-    astray, in_step = (
-        np.bincount(family[places], each) for each in _relatives(columns, subject, earlier[places], spread)
-    )
+    found = _relatives(columns, trials[-1], trials[places], ~(dated[places] & dated[-1]), spread)
+    astray, in_step = (np.bincount(family[places], each) for each in found)
     return tuple(np.flatnonzero(astray >= np.maximum(_FEWEST_STRAYS, _STRAY_SHARE * in_step)).tolist())
 
 
-def _relatives(columns: Columns, subject: int, others: Indices, spread: float) -> tuple[Mask, Mask]:
-    """Those that are out of step, and those in step."""
+def _relatives(
+    columns: Columns, subject: int, others: Indices, loose: Mask, spread: float
+) -> tuple[Mask, Mask]:
+    """Those that are out of step, and those in step. Unless it is `loose`, a lag is the market's own."""
     by_lag = np.abs(_by_lag(columns, subject, others)) / spread
     in_step, lagged = by_lag[:, 0], by_lag.max(axis=1)
-    astray = (lagged > _RELATED_AT_ANY_LAG) & (lagged > _CLOSER * in_step)
+    astray = loose & (lagged > _RELATED_AT_ANY_LAG) & (lagged > _CLOSER * in_step)
     own = columns.matrix[:, subject]
     gaps = np.isnan(own)
     for place in np.flatnonzero(~astray):
         other = columns.matrix[:, others[place]]
         if (np.isnan(other) != gaps).any():
-            astray[place] = _alike_if_summed(own, other, spread) or _thinned(own, other)
+            astray[place] = _alike_if_summed(own, other, spread) or (loose[place] and _thinned(own, other))
     return astray, ~astray & (in_step > _RELATED)
 
 
@@ -58,14 +61,15 @@ def _by_lag(columns: Columns, subject: int, others: Indices) -> Floats:
     length = fft.next_fast_len(2 * columns.rows, real=True)
     spectra = fft.rfft([units, units**2], length)
     products, squares = fft.irfft(spectra[:, 1:] * spectra[:, :1].conj(), length)
-    return np.asarray(products / np.sqrt(np.abs(squares) + 1e-12))
+    # Where only flat days overlap, a fee or a risk-free rate is all that two trials share.
+    return np.asarray(products / np.sqrt(np.maximum(squares, 0.1 / columns.rows)))
 
 
 def _alike_if_summed(own: Matrix, other: Matrix, spread: float) -> bool:
     """As the same strategy is on bars of two sizes."""
     ends, finer = sorted((np.flatnonzero(~np.isnan(each)) for each in (own, other)), key=len)
     ends = ends[(ends >= finer[0]) & (ends <= finer[-1])]
-    if len(ends) < _FEWEST_PERIODS:
+    if len(ends) < _FEWEST_PERIODS or np.ptp(finer.searchsorted(ends)) < _FINER * len(ends):
         return False
     scaled = [each / np.float64(np.nanmax(np.abs(each))) for each in (own, other)]
     totals = np.pad(np.nancumsum(scaled, axis=1), ((0, 0), (1, 0)))
