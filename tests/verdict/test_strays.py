@@ -49,7 +49,7 @@ def test_a_climb_out_of_step_rarely_beats_luck(name):
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_the_verdict_asks_for_returns_that_line_up(spelling, tmp_path):
     verdict = verdict_of(variants(spelling), tmp_path)
-    assert verdict.outcome != "beats_luck"
+    assert verdict.outcome == ("within_luck" if verdict.search == "adaptive" else "cannot_tell")
     assert "timestamps" in verdict.next_step
 
 

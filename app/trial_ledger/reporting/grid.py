@@ -17,6 +17,7 @@ Microseconds = NDArray[np.int64]
 
 MOST_CELLS = 130_000_000
 FREE_CELLS = 4_000_000
+MOST_WEEKS = 53  # in a year
 _FREE_ROWS = 8_192
 _POOLED_STAMPS = 8_000_000
 
@@ -62,7 +63,7 @@ def calendar_periods(stamps: Microseconds, periods_per_year: float) -> Microseco
         months = stamps.view("datetime64[us]").astype("datetime64[M]")
         return np.asarray((months + np.timedelta64(1, "M")).astype("datetime64[us]").view(np.int64) - 1)
     days = stamps // DAY
-    if periods_per_year <= 53:
+    if periods_per_year <= MOST_WEEKS:
         days = days + 6 - (days + 3) % 7  # 1970 began on a Thursday
     return (days + 1) * DAY - 1
 

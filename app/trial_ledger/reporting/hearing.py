@@ -15,9 +15,8 @@ from trial_ledger.analysis.skill.test import judge_column
 from trial_ledger.analysis.winner import Lead
 from trial_ledger.reporting.blind_spots import BlindSpots
 from trial_ledger.reporting.contest import Contest
+from trial_ledger.reporting.grid import MOST_WEEKS
 from trial_ledger.schemas.verdict import SearchKind
-
-_WEEKS = 53
 
 
 @dataclass(frozen=True)
@@ -60,10 +59,8 @@ def hear(contest: Contest, subject: int) -> Hearing:
 
     k = spots.freedom(in_doubt)
     search: SearchKind = "adaptive" if spots.any_adaptive(in_doubt) else "unknown"
-    odds, strays = (
-        replace(hearing.odds, freedom=k),
-        tuple(each for each in hearing.out_of_step if in_doubt[each]),
-    )
+    odds = replace(hearing.odds, freedom=k)
+    strays = tuple(each for each in hearing.out_of_step if in_doubt[each])
     return replace(hearing, odds=odds, search=search, lead=None, k=k, out_of_step=strays)
 
 
@@ -88,7 +85,7 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool)
     correlation = np.zeros(len(held))
     correlation[held] = columns.correlations(own, order)
     lead = _lead(contest, subject, correlation)
-    strays = _out_of_step(contest, subject, columns, math.sqrt(max(test.odds.shape.inflation, 1)))
+    strays = _out_of_step(contest, subject, columns, test.odds.shape.spread)
     return Hearing(
         test.t, scale, test.odds, test.search, lead, test.obstacle, test.chasing_p_value, out_of_step=strays
     )
@@ -98,7 +95,7 @@ def _out_of_step(contest: Contest, subject: int, columns: Columns, spread: float
     trials = np.flatnonzero(contest.column[: subject + 1] >= 0)
     trials = trials[columns.varies[contest.column[trials]]]
     # Weeks share a row even if they end on different days.
-    dated = contest.dated & (contest.periods_per_year > _WEEKS)
+    dated = contest.dated & (contest.periods_per_year > MOST_WEEKS)
     return out_of_step(
         columns,
         contest.column[trials].astype(np.intp),

@@ -29,6 +29,6 @@ class Field:
         self.shape = min(
             shapes, key=lambda shape: float(Odds(len(series), shape).score(np.array(abs(self.t))))
         )
-        self.spread = math.sqrt(max(self.shape.inflation, 1))  # of a score with no skill
+        self.spread = self.shape.spread
         # Trials that clearly lose could not have won by luck, so they cost no power.
         self.rivals: Indices = trials[(columns.score[trials] > -clear * self.spread) | (trials == subject)]

@@ -32,6 +32,11 @@ class Shape:
     skew: float = 0.0  # of the sum of the returns
     spared: float = 0.0  # what the t statistic owes to missing the crashes that its peers met
 
+    @property
+    def spread(self) -> float:
+        """The standard deviation of a score with no skill."""
+        return math.sqrt(max(self.inflation, 1))
+
 
 def measure_shape(columns: Columns, subject: int, rivals: Indices) -> Shape:
     """`rivals` are the trials that may lend their shape. The subject comes first among the peers."""

@@ -27,7 +27,8 @@ def out_of_step(
 
     `dated` marks the trials whose dates fix their rows. `spread` is the deviation of a score with no skill.
     """
-    if len(trials) <= _FEWEST_STRAYS:
+    in_place = dated & (columns.count[trials] == len(columns.matrix))
+    if len(trials) <= _FEWEST_STRAYS or in_place.all():
         return ()
     kin = family[:-1] == family[-1]
     groups = np.flatnonzero(kin), np.flatnonzero(~kin)
