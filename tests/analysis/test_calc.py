@@ -102,3 +102,19 @@ def test_the_command_takes_both_spellings_and_negative_numbers():
     assert json.loads(done.stdout) == {"value": analysis.probabilistic_sharpe(-0.5, 0, 756, 252)}
     assert run_cli("calc", "max_trials", "years=5").stdout == "45\n"
     assert "in years" in run_cli("calc", "max_trials").stdout
+
+
+@pytest.mark.parametrize("flat", [["returns"], ["features"], ["returns", "features"]])
+def test_one_stream_or_feature_may_be_a_flat_list(calc, flat):
+    columns = {"returns": [0.01, -0.02, 0.03, 0, 0.02, -0.01, 0.04, 0.01, 0.02], "features": [*range(9)]}
+    rows = {name: [[value] for value in values] for name, values in columns.items()}
+    answer = calc.post("/hotelling_lawley", json=rows | {name: columns[name] for name in flat})
+    assert answer.json() == calc.post("/hotelling_lawley", json=rows).raise_for_status().json()
+
+
+@pytest.mark.parametrize(
+    ("returns", "status"), [([0.1, [0.2]], 422), (["0.1"] * 9, 422), ([], 422), ([0] * 2_000_001, 413)]
+)
+def test_a_bad_flat_list_is_refused(calc, returns, status):
+    answer = calc.post("/hotelling_lawley", json={"returns": returns, "features": [*range(9)]})
+    assert answer.status_code == status

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from trial_ledger import limits
+from trial_ledger.errors import TooLarge
 from trial_ledger.schemas.base import Answer, Request
 from trial_ledger.schemas.values import Number
 
@@ -166,17 +167,35 @@ FORMULAS = {
 
 
 # An error for each of a million bad values would take gigabytes.
-Rows = Annotated[list[Annotated[list[Number], Field(fail_fast=True)]], Field(fail_fast=True)]
+_Numbers = Annotated[list[Number], Field(fail_fast=True)]
+
+
+def _as_rows(values: object) -> object:
+    """A flat list is one column."""
+    if not isinstance(values, list) or not values or isinstance(values[0], list):
+        return values
+    if len(values) > limits.REGRESSION_CELLS:
+        raise TooLarge(f"A list has over {limits.REGRESSION_CELLS:,} values. Send longer bars.")
+    return [[value] for value in values]
+
+
+Rows = Annotated[
+    list[_Numbers],
+    Field(fail_fast=True),
+    BeforeValidator(_as_rows, json_schema_input_type=list[list[float]] | list[float]),
+]
 
 
 class FeatureTestIn(Request):
     """Returns, and the features that were known before each of their periods."""
 
     returns: Rows = Field(
-        description=f"One row a period, with up to {limits.REGRESSION_COLUMNS} streams' returns as fractions."
+        description=f"One row a period, with up to {limits.REGRESSION_COLUMNS} streams' returns as fractions. "
+        "One stream may be a flat list."
     )
     features: Rows = Field(
-        description=f"One row a period, with up to {limits.REGRESSION_COLUMNS} features in any unit."
+        description=f"One row a period, with up to {limits.REGRESSION_COLUMNS} features in any unit. "
+        "One feature may be a flat list."
     )
     test: Literal["all", "features"] = Field(
         "all",
