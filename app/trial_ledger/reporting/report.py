@@ -1,5 +1,6 @@
 """The report of a project, or of a dataset, from its entries."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,12 +14,13 @@ from trial_ledger.chain.entries import Entry, SeriesReader
 from trial_ledger.errors import NotFound
 from trial_ledger.reporting import comparisons
 from trial_ledger.reporting.benchmarks import Benchmark
+from trial_ledger.reporting.budgets import Share, with_budgets
 from trial_ledger.reporting.evidence import Evidence, gather
 from trial_ledger.reporting.family import MEASURING_REMEDY, Family, assemble
 from trial_ledger.reporting.figures import CLASSICAL, KSource, Reasons, TrialFigures, sharpe_source
 from trial_ledger.reporting.parameters import Landscape
 from trial_ledger.reporting.plots import Plots, plot
-from trial_ledger.reporting.rivals import RIVALS, rivals
+from trial_ledger.reporting.rivals import RIVALS, largest_budget, rivals
 from trial_ledger.reporting.rules.checklist import checklist
 from trial_ledger.reporting.rules.context import Context
 from trial_ledger.reporting.trials import codes, given
@@ -59,15 +61,17 @@ def build_illustrated_report(
     *,
     head: Head | None = None,
     hidden: int = 0,
-    unlabelled: Mapping[str, int] | None = None,
+    shares: Mapping[str, Share] | None = None,
     most_plotted: int = PLOTTED_FAMILIES,
 ) -> IllustratedReport:
     """`entries` are a project's, or those of a dataset's projects, each in the order of its chain.
 
     `hidden` counts further trials on the dataset that the caller may not read. They raise the overall bar.
-    `unlabelled` counts, for the dataset's families, their trials that name no dataset.
+    `shares` has an item for each of the dataset's projects that the caller may read.
     """
-    evidence = gather(entries, unlabelled)
+    shares = shares or {}
+    unlabelled = sum((share.unlabelled for share in shares.values()), Counter[str]())
+    evidence = with_budgets(gather(entries, unlabelled), shares, hidden)
     if options.family is not None and options.family not in evidence.families:
         known = list(evidence.families)[:1000]
         raise NotFound(
@@ -217,7 +221,7 @@ def _contest(family: Family, outside: int, evidence: Evidence) -> Contest:
         column=aligned.column if aligned else np.full(len(trials), -1),
         subject=family.subject,
         declared=family.unlogged + outside,
-        budget=family.tally.budget,
+        budget=largest_budget(family, evidence),
         benchmark=family.benchmark,
         dated=given(trials.timestamps),
     )
@@ -230,6 +234,6 @@ def _contest(family: Family, outside: int, evidence: Evidence) -> Contest:
         if each.declared and name != home
     }
     own = evidence.families[home]
-    may_spend = max((own.budget or 0) - len(own.members) - own.declared, 0)
+    may_spend = max((own.budget or 0) - len(own.members) - own.declared - own.unlabelled, 0)
     barred = max(contest.unspent_by_subjects_family - may_spend, 0)
     return replace(contest, declared_elsewhere=elsewhere, unspent_elsewhere=barred)

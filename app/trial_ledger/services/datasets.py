@@ -1,7 +1,7 @@
 """The count of trials on a dataset across projects, which no single chain holds."""
 
 from trial_ledger.reporting.rules.record import dataset_labels
-from trial_ledger.schemas.report import Report
+from trial_ledger.schemas.report import FamilyReport, Report
 from trial_ledger.schemas.rules import DatasetCount
 from trial_ledger.storage import datasets
 from trial_ledger.storage.database import Database
@@ -43,7 +43,12 @@ class DatasetCounts:
 
 
 def without_rules(report: Report) -> Report:
-    """For a dataset's report, which sees no project's plans or scenarios, and so can't check the rules."""
-    sections = (*report.families, report.overall)
-    *families, overall = (section.model_copy(update={"rules": []}) for section in sections)
+    """For a dataset's report, which takes only the budgets of plans, and so can't check the rules."""
+    *families, overall = map(_section_without_rules, (*report.families, report.overall))
     return report.model_copy(update={"families": families, "overall": overall})
+
+
+def _section_without_rules(section: FamilyReport) -> FamilyReport:
+    reasons = {name: why for name, why in section.unavailable.items() if not name.startswith("rules[")}
+    reasons["holdout"] = "A holdout belongs to one project's plan. Read that project's report."
+    return section.model_copy(update={"rules": [], "unavailable": reasons})

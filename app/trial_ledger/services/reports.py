@@ -11,6 +11,7 @@ from trial_ledger.chain.entries import Entry, decode, series_of
 from trial_ledger.chain.signing import Signer
 from trial_ledger.errors import NotFound
 from trial_ledger.render.page import report_page
+from trial_ledger.reporting.budgets import Share
 from trial_ledger.reporting.report import IllustratedReport, build_illustrated_report
 from trial_ledger.reporting.rules.record import with_datasets
 from trial_ledger.schemas.report import Head, Report, ReportOptions
@@ -79,9 +80,10 @@ class Reports:
         def build() -> IllustratedReport:
             pool = _Pool(self._database, dataset, last)
             hidden = sum(pool.count(project) for project in projects if project not in readable)
-            outside = sum(map(pool.unlabelled, readable), Counter[str]())
+            # Of a hidden project only the count is told: the bar would give its budget away.
+            shares = {project: pool.share(project) for project in readable}
             built = build_illustrated_report(
-                dataset, pool.entries(readable), pool.read_series, options, hidden=hidden, unlabelled=outside
+                dataset, pool.entries(readable), pool.read_series, options, hidden=hidden, shares=shares
             )
             return replace(built, report=sign_report(self._signer, without_rules(built.report), options))
 
@@ -119,11 +121,12 @@ class _Pool:
     def _on_dataset(self, project: str) -> Iterator[Entry]:
         return map(decode, self._scan(project, "body"))
 
-    def unlabelled(self, project: str) -> Counter[str]:
-        """For each of the project's families on the dataset, its trials that name no dataset."""
-        counts = unlabelled(self._database, project, self._last[project])
-        families = set(self._scan(project, "family")) if counts else ()
-        return Counter({family: counts[family] for family in families})
+    def share(self, project: str) -> Share:
+        last = self._last[project]
+        counts = unlabelled(self._database, project, last)
+        plans = [plan for plan, _ in reader.records(self._database, project, "plan") if plan["seq"] <= last]
+        here = set(self._scan(project, "family")) if counts else ()
+        return Share(plans, Counter({family: counts[family] for family in here}))
 
     def count(self, project: str) -> int:
         return sum(entry.get("count", "repeat_of" not in entry) for entry in self._on_dataset(project))
