@@ -80,7 +80,7 @@ def test_padding_and_gaps_are_never_zeros(ledger, frame):
 
 
 def test_a_benchmark_is_aligned_on_dates(ledger, frame):
-    returns, market = frame["a"][30:200], frame["b"].drop(frame.index[50])
+    returns, market = frame["a"][30:200], frame["b"]
     excess = (returns - market).dropna()
     for zone, benchmark in [(None, market[::-1]), ("America/New_York", market), ("Asia/Tokyo", market)]:
         trial = logged(ledger, returns=returns.tz_localize(zone), benchmark=benchmark)
@@ -104,12 +104,6 @@ def test_the_benchmark_of_an_equity_curve_spans_its_gaps(ledger, frame, dated):
     expected = levels[equity.notna()].pct_change()[1:]
     assert trial.returns == pytest.approx(expected["a"].tolist())
     assert trial.benchmark == pytest.approx(expected["b"].tolist())
-
-
-def test_a_benchmark_of_other_years_is_refused(ledger, frame):
-    ledger.log(returns=frame["a"], benchmark=frame["b"].shift(250, freq="B"))
-    with pytest.raises(Refused, match="only 10 of the trial's 260"):
-        ledger.flush()
 
 
 def test_defaults_apply_where_they_can(frame):

@@ -89,17 +89,17 @@ def test_a_rising_market_passes_against_zero_and_not_against_itself():
 
 
 def test_a_trials_own_benchmark_or_rate_comes_first():
-    chain, returns = Chain(), noise(782, 1)[:, 0]
-    ids = [
-        chain.trial(returns),
-        chain.trial(returns, risk_free_rate=0.0),
-        chain.trial(returns, benchmark=MARKET.to_numpy()),
-    ]
-    chain.add("benchmark", risk_free_rate=0.05)
-    families = [chain.family(candidate=each) for each in ids]
-    expected = [sharpe(returns - bar) for bar in (0.05 / 252, 0, MARKET)]
-    assert [each.candidate.sharpe for each in families] == pytest.approx(expected)
-    assert [each.benchmark for each in families[:2]] == ["a risk-free rate of 5%", "a risk-free rate of 0%"]
+    returns = noise(782, 1)[:, 0]
+    for own, bar, name in [
+        ({}, 0.05 / 252, "a risk-free rate of 5%"),
+        ({"risk_free_rate": 0.0}, 0, "a risk-free rate of 0%"),
+        ({"benchmark": MARKET.to_numpy()}, MARKET, "the benchmark logged with it"),
+    ]:
+        chain = Chain()
+        chain.trial(returns, **own)
+        chain.add("benchmark", risk_free_rate=0.05)
+        family = chain.family()
+        assert (family.benchmark, family.best.sharpe) == (name, pytest.approx(sharpe(returns - bar)))
 
 
 def test_a_trials_own_rate_does_not_spare_it_the_projects_series():
@@ -115,12 +115,93 @@ def test_holding_the_benchmark_is_constant_and_cannot_win():
     assert (family.statuses["constant"], family.best) == (1, None)
 
 
-@pytest.mark.parametrize("missing", [slice(0, 30), slice(300, 330), slice(753, 782)])
-def test_a_few_uncovered_dates_are_left_out_and_said(missing):
-    edge, dropped = pd.Series(noise(782, 1)[:, 0], DAYS), DAYS[missing]
-    family = judged(MARKET + edge, MARKET.drop(dropped))
-    assert family.best.sharpe == pytest.approx(sharpe(edge.drop(dropped)))
-    assert "lacks a few dates" in family.warnings[0]
+def trackers(chain, count, seed=0, **keys):
+    """Trials with no skill, which the rising market carries past any test against zero or a rate."""
+    returns = MARKET.to_numpy()[:, None] + noise(782, count, seed) / 5
+    return chain.trials(returns, timestamps=stamps(MARKET), **keys)
+
+
+INDEX = {"name": "Index", "returns": MARKET.to_numpy(), "timestamps": stamps(MARKET)}
+
+
+def test_a_rate_never_replaces_the_projects_series():
+    chain = Chain()
+    trackers(chain, 8)
+    chain.add("benchmark", **INDEX)
+    before = chain.family()
+    chain.add("benchmark", risk_free_rate=0.02)
+    after = chain.family()
+    assert (after.benchmark, after.verdict, after.rules) == ("Index", before.verdict, before.rules)
+    assert "cancels out" in after.warnings[0]
+    chain.add("benchmark", **INDEX)
+    assert chain.family().warnings == []
+    chain.add("benchmark", **INDEX | {"name": "Cash", "returns": np.full(782, 0.02 / 252)})
+    assert (chain.family().benchmark, chain.family().warnings) == ("Cash", [])
+
+
+@pytest.mark.parametrize(
+    ("harder", "easier", "project"),
+    [
+        ({"benchmark": MARKET.to_numpy()}, {}, None),
+        ({"benchmark": MARKET.to_numpy()}, {"risk_free_rate": 0.02}, None),
+        ({"benchmark": MARKET.to_numpy()}, {}, {"risk_free_rate": 0.02}),
+        ({"risk_free_rate": 0.5}, {}, None),
+    ],
+)
+def test_a_trial_over_an_easier_bar_counts_and_cannot_win(harder, easier, project):
+    chain = Chain()
+    measured, spared = trackers(chain, 8, **harder), trackers(chain, 3, seed=1, **easier)
+    if project:
+        chain.add("benchmark", **project)
+    family = chain.family()
+    assert (family.trials, family.verdict.outcome, family.best.id in measured) == (11, "within_luck", True)
+    assert "(3) count but can't be the best" in family.warnings[0]
+    assert chain.report(candidate=spared[0]).verdict.outcome == "cannot_tell"
+    for id in measured:
+        chain.add("withdrawal", trial=id)
+    assert chain.family().best.id in spared
+
+
+def test_on_a_dataset_a_project_without_a_benchmark_cannot_win():
+    chain = Chain("a")
+    measured = trackers(chain, 8)
+    chain.add("benchmark", **INDEX)
+    chain.project = "b"
+    trackers(chain, 3, seed=1)
+    family = chain.family()
+    assert (family.trials, family.verdict.outcome, family.best.id in measured) == (11, "within_luck", True)
+    assert "not alike" in family.warnings[0]
+
+
+OTHER = noise(782, 1, seed=5)[:, 0]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "differ"),
+    [
+        ({"benchmark": MARKET.to_numpy()}, {"benchmark": OTHER}, True),
+        ({"benchmark": OTHER}, None, True),
+        ({"risk_free_rate": 0.01}, {"risk_free_rate": 0.04}, True),
+        ({"benchmark": MARKET.to_numpy()}, None, False),
+        ({"risk_free_rate": 0.0}, {}, False),
+    ],
+)
+def test_different_benchmarks_are_a_caution(first, second, differ):
+    chain = Chain()
+    trackers(chain, 2, **first)
+    trackers(chain, 2, seed=1, **second or {})
+    if second is None:
+        chain.add("benchmark", **INDEX)
+    assert ["different benchmarks" in each for each in chain.family().warnings] == [True] * differ
+
+
+def test_annual_yields_that_are_already_stored_are_named():
+    family = judged(MARKET, MARKET * 0 - 0.005)
+    assert (family.verdict.outcome, family.benchmark) == ("cannot_tell", None)
+    assert "annual yields" in family.verdict.summary
+    chain = Chain()
+    trackers(chain, 1, benchmark=np.full(782, 0.04))
+    assert "annual yields" in chain.family().warnings[0]
 
 
 UNMEASURABLE = {

@@ -124,6 +124,7 @@ def test_a_dataset_pools_projects_whose_ids_clash_each_against_its_own_benchmark
         chain.trial(returns)
         chain.trial(returns + 0.01)
     ours.add("withdrawal", trial="t2", reason="a bug")
+    ours.add("benchmark", risk_free_rate=0.0252)
     theirs.add("benchmark", risk_free_rate=0.252)
 
     def pooled(**options):
@@ -137,7 +138,7 @@ def test_a_dataset_pools_projects_whose_ids_clash_each_against_its_own_benchmark
     assert (report.overall.best.project, report.overall.best.id) == ("theirs", "t2")
     sharpes = [pooled(candidate=f"{project}/t1").overall.candidate.sharpe for project in ("ours", "theirs")]
     assert sharpes == pytest.approx(
-        [(returns.mean() - rate) / returns.std(ddof=1) * 252**0.5 for rate in (0, 0.001)]
+        [(returns.mean() - rate) / returns.std(ddof=1) * 252**0.5 for rate in (0.0001, 0.001)]
     )
     with pytest.raises(InvalidInput, match="project/id"):
         pooled(candidate="t1")

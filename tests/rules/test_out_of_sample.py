@@ -235,7 +235,7 @@ INDEX = {"name": "Index", "returns": noise(300, 1)[:, 0], "timestamps": weekdays
         ([], [INDEX], "met"),
         ([{"risk_free_rate": 0.04}, INDEX], [INDEX | {"returns": noise(300, 1, 1)[:, 0]}], "met"),
         ([INDEX], [INDEX | {"name": "A weaker index"}], "broken"),
-        ([INDEX], [{"name": "Index", "risk_free_rate": 0}], "broken"),
+        ([INDEX], [{"name": "Index", "risk_free_rate": 0}], "met"),
         ([], [{"risk_free_rate": 0.04}, {"risk_free_rate": 0}], "broken"),
     ],
 )

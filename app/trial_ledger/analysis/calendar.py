@@ -37,6 +37,11 @@ def infer_periods_per_year(microseconds: NDArray[np.int64]) -> float:
     return _rounded(observed)
 
 
+def observed_rate(microseconds: NDArray[np.int64]) -> float:
+    """Periods in a year by the plain count, for a check that must not fail on an odd calendar."""
+    return YEAR_DAYS * DAY * max(len(microseconds) - 1, 1) / max(int(microseconds[-1] - microseconds[0]), 1)
+
+
 def weekdays(microseconds: NDArray[np.int64]) -> NDArray[np.int64]:
     """Monday is 0."""
     return (microseconds // DAY + 3) % 7

@@ -18,6 +18,7 @@ from trial_ledger.client.spool import Spool
 from trial_ledger.client.transport import Transport, retrying
 from trial_ledger.errors import Conflict, InvalidInput, Unavailable
 from trial_ledger.locks import POLL_SECONDS, LockableFile
+from trial_ledger.schemas.remarks import Remark
 from trial_ledger.schemas.trials import Outcome, Receipt
 
 log = logging.getLogger("trial_ledger")
@@ -68,7 +69,7 @@ class Spooled(NamedTuple):
 class Courier:
     def __init__(self, spool: Spool, transport: Transport) -> None:
         self.spool, self.transport, self.tally = spool, transport, Delivery()
-        self._warned = False
+        self._warned = self._warned_of_benchmark = False
 
     def send(self, trials: Sequence[Trial], patience: float) -> list[Outcome]:
         """One batch, whose trials have ids. Keeps the newest receipt."""
@@ -126,6 +127,7 @@ class Courier:
                 sent.append(spooled)
             except InvalidInput as error:
                 refused.append((spooled, str(error), True))
+        self._warn_of_benchmarks(ready)
         outcomes = self.send(ready, patience)
         self.tally.add(outcomes)
         for spooled, outcome in zip(sent, outcomes, strict=True):
@@ -133,6 +135,14 @@ class Courier:
                 refused.append((spooled, outcome.error, outcome.status != Conflict.status))
         if refused:
             self._set_aside(segment, sorted(refused, key=lambda each: each[0].end), patience)
+
+    def _warn_of_benchmarks(self, trials: list[Trial]) -> None:
+        """Once, and early enough to stop a long sweep."""
+        for trial in () if self._warned_of_benchmark else trials:
+            if (remark := Remark.within(str(trial.get("note", "")))) and not remark.applied:
+                self._warned_of_benchmark = True
+                log.warning("Trial Ledger records a trial without its benchmark, which %s.", remark.words)
+                return
 
     def _set_aside(self, segment: Path, refused: list[tuple[Spooled, str, bool]], patience: float) -> None:
         """Each comes with its cause, and whether its id is free for a failed trial to stand in its place."""

@@ -144,7 +144,10 @@ class Ledger(Logbook):
         return self._record("MoveIn", trial=trial, family=family, reason=reason)
 
     def set_benchmark(self, returns: Any = None, **fields: Any) -> "Receipt":
-        """What the trials must beat: dated `returns`, or an annual `risk_free_rate`. Takes `name`."""
+        """What the trials must beat: dated `returns`, or an annual `risk_free_rate`. Takes `name`.
+
+        A series replaces what was set before. A rate replaces only a rate: against a series it cancels out.
+        """
         return self._record("BenchmarkIn", returns=returns, **fields)
 
     def plan(self, hypothesis: str, **fields: Any) -> "Receipt":

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trial_ledger.analysis.calendar import DAY, on_local_dates
+from trial_ledger.analysis.alignment import Alignment, DatedBenchmark
+from trial_ledger.analysis.cover import Cover
+from trial_ledger.analysis.outcomes import returns_from_equity
 from trial_ledger.client.segments import Trial
 from trial_ledger.client.series import Floats, Times
 from trial_ledger.errors import InvalidInput
-
-# A step this many times the usual one is a hole in the data, not a weekend.
-HOLE = 5
-NO_TIMES = np.empty(0, "datetime64[us]")
+from trial_ledger.schemas.remarks import Remark
 
 
 class Trimmer:
@@ -21,10 +20,15 @@ class Trimmer:
 
     def __init__(self) -> None:
         self._arrays: dict[tuple[str, bytes], NDArray[Any]] = {}
-        self._aligned: dict[tuple[int, ...], tuple[object, Floats]] = {}
+        # The arrays are held beside what is made of them, so that their ids stay their own.
+        self._benchmarks: dict[tuple[int, int], tuple[object, DatedBenchmark]] = {}
+        self._alignments: dict[tuple[int, int, bool], tuple[object, Alignment]] = {}
 
     def trim(self, logged: Trial) -> Trial:
-        """NaN at either end is padding, and NaN between dates is a gap. Other NaN stay, to be refused."""
+        """NaN at either end is padding, and NaN between dates is a gap. Other NaN stay, to be refused.
+
+        A benchmark never costs a trial a period. One that lacks too many is left off, and the note says so.
+        """
         if "problem" in logged:
             raise InvalidInput(logged["problem"])
         field = "equity" if "equity" in logged else "returns"
@@ -35,46 +39,65 @@ class Trimmer:
         if values is None or (times is not None and len(times) != len(values)):
             return trial
         kept = _present(values, dated=times is not None)
-        if "benchmark" in trial and kept.sum() > 2:
-            trial["benchmark"] = self._shared(self._benchmark(logged, field, kept))
-            if field == "returns" and (values[~kept] <= -1).any() and "status" not in trial:
-                trial["status"] = "ruined"
         if not kept.all():
             trial[field] = values[kept]
             if times is not None:
                 trial["timestamps"] = self._shared(times[kept])
+        if "benchmark" in trial and kept.sum() > 2:
+            self._align(trial, field == "equity", kept, logged.get("benchmark_times"))
         return trial
 
     def _shared(self, array: NDArray[Any]) -> NDArray[Any]:
         return self._arrays.setdefault((array.dtype.kind, array.tobytes()), array)
 
-    def _benchmark(self, trial: Trial, field: str, kept: NDArray[np.bool_]) -> Floats:
-        """The benchmark's return for each of the trial's. Periods that it lacks are taken out of `kept`."""
-        benchmark, times = trial["benchmark"], trial.get("timestamps", NO_TIMES)
-        dated = times is not NO_TIMES and "benchmark_times" in trial
-        if field == "equity":
-            if dated:
-                spans = self._shared(times[kept])
-                return self._on_calendar(benchmark, trial["benchmark_times"], spans, whole_steps=True)[1:]
-            return _over_equity(benchmark, kept)
-        if dated:
-            benchmark = self._on_calendar(benchmark, trial["benchmark_times"], times, whole_steps=False)
-        elif len(benchmark) != len(kept):
-            return np.asarray(benchmark)
-        periods = kept.sum()
-        kept &= _present(benchmark, dated=times is not NO_TIMES)
-        if kept.sum() < 0.5 * periods:
-            raise InvalidInput(
-                f"benchmark: It has a return for only {kept.sum():,} of the trial's {periods:,} periods. "
-                "Pass one that covers them, in the same time zone."
-            )
-        return np.asarray(benchmark[kept])
+    def _align(self, trial: Trial, equity: bool, kept: NDArray[np.bool_], own_times: Times | None) -> None:
+        values, times = trial["equity" if equity else "returns"], trial.get("timestamps")
+        order: NDArray[np.intp] | slice = slice(None)
+        if times is not None and not (times[1:] > times[:-1]).all():
+            order = np.argsort(times)
+            times = self._shared(times[order])
+        repeated = times is not None and not (times[1:] > times[:-1]).all()
+        if repeated or not np.isfinite(values).all() or (equity and values[order][0] <= 0):
+            del trial["benchmark"]  # the ledger refuses the trial, and should give that cause
+            return
+        if equity and not isinstance(order, slice):
+            raise InvalidInput("benchmark: With an equity curve, send the periods oldest first.")
+        if times is not None and own_times is not None:
+            alignment = self._by_date(trial["benchmark"], own_times, times, equity)
+        elif (by_position := _by_position(trial["benchmark"], kept, equity)) is None:
+            return
+        elif times is None and np.isnan(by_position[_present(by_position, dated=False)]).any():
+            trial["benchmark"] = by_position
+            return
+        else:
+            stamps = None if times is None else times.view(np.int64)[int(equity) :]
+            alignment = Alignment([Cover.by_position(by_position[order], stamps)])
+        _attach(trial, alignment, returns_from_equity(values) if equity else values[order], order)
+        if "benchmark" in trial:
+            trial["benchmark"] = self._shared(trial["benchmark"])
 
-    def _on_calendar(self, returns: Floats, own: Times, times: Times, *, whole_steps: bool) -> Floats:
-        if (key := (id(returns), id(own), id(times), whole_steps)) not in self._aligned:
-            # The arrays are held, so that their ids stay their own.
-            self._aligned[key] = (returns, own, times), _align(returns, own, times, whole_steps)
-        return self._aligned[key][1]
+    def _by_date(self, returns: Floats, own_times: Times, times: Times, equity: bool) -> Alignment:
+        if (source := (id(returns), id(own_times))) not in self._benchmarks:
+            self._benchmarks[source] = (returns, own_times), _dated(returns, own_times)
+        benchmark = self._benchmarks[source][1]
+        if (key := (id(benchmark), id(times), equity)) not in self._alignments:
+            self._alignments[key] = times, benchmark.onto(times.view(np.int64), of_equity=equity)
+        return self._alignments[key][1]
+
+
+def _attach(trial: Trial, alignment: Alignment, returns: Floats, order: NDArray[np.intp] | slice) -> None:
+    """`returns` are oldest first, which is the trial's in that `order`."""
+    (choice,), (guessed,) = alignment.choose(returns[None])
+    cover = alignment.covers[choice]
+    if cover.suffices:
+        trial["benchmark"] = np.empty(len(returns))
+        trial["benchmark"][order] = cover.bar(returns[None])[0]
+        words = alignment.caveat(choice, guessed, returns)
+    else:
+        del trial["benchmark"]
+        words = cover.shortfall
+    if words:
+        trial["note"] = Remark(cover.suffices, words).before(trial.get("note"))
 
 
 def _present(values: Floats, *, dated: bool) -> NDArray[np.bool_]:
@@ -84,46 +107,26 @@ def _present(values: Floats, *, dated: bool) -> NDArray[np.bool_]:
     return present
 
 
-def _over_equity(benchmark: Floats, kept: NDArray[np.bool_]) -> Floats:
-    """An undated benchmark has a return for each step of the equity, or a first one to spare."""
-    if len(benchmark) not in (len(kept), len(kept) - 1):
-        return benchmark
-    steps, places = benchmark[len(benchmark) - len(kept) + 1 :], np.flatnonzero(kept)
-    return _compound(steps, places[:-1], places[1:])
-
-
-def _compound(returns: Floats, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> Floats:
-    """The return over each slice, or NaN for an empty one."""
-    result = np.full(len(starts), np.nan)
-    single = ends - starts == 1
-    result[single] = returns[starts[single]]
-    if (several := ends - starts > 1).any():
-        bounds = np.column_stack([starts[several], ends[several]]).ravel()
-        result[several] = np.multiply.reduceat(np.append(1 + returns, 1), bounds)[::2] - 1
-    return result
-
-
-def _align(returns: Floats, own_times: Times, times: Times, whole_steps: bool) -> Floats:
-    """The benchmark's return over each period that ends at one of `times`, or NaN where it has none.
-
-    `whole_steps` says that a period reaches back to the time before it even across a hole, as for equity.
-    """
-    if len(returns) != len(own_times):
+def _dated(returns: Floats, times: Times) -> DatedBenchmark:
+    if len(returns) != len(times):
         raise InvalidInput("benchmark: Pass one time for each of its returns.")
-    if np.array_equal(own_times, times):
-        return returns
     known = ~np.isnan(returns)
-    own, first = np.unique(own_times[known].view(np.int64), return_index=True)
-    if len(own) < max(2, known.sum()):
-        raise InvalidInput("benchmark: It needs two dates or more, none of them twice. Mend its index.")
-    returns, order = returns[known][first], np.argsort(times)
-    ends = times[order].view(np.int64)
-    step, own_step = np.median(np.diff(ends)), np.median(np.diff(own))
-    if min(step, own_step) > 0.9 * DAY:
-        own, ends = (on_local_dates(each) // DAY * DAY for each in (own, ends))
-    starts = np.append(ends[0], ends[:-1])
-    unknown = (starts == ends) | ((ends - starts > HOLE * step) & (not whole_steps))
-    starts[unknown] = ends[unknown] - (int(step) if own_step < 0.75 * step else 1)
-    aligned = np.empty(len(ends))
-    aligned[order] = _compound(returns, *(np.searchsorted(own, edge, "right") for edge in (starts, ends)))
-    return aligned
+    stamps, first = np.unique(times[known].view(np.int64), return_index=True)
+    if len(stamps) < known.sum() or np.isnat(times[known]).any():
+        raise InvalidInput("benchmark: A date is missing from its index, or is there twice. Mend the index.")
+    if np.isinf(returns).any():
+        raise InvalidInput("benchmark: A return is infinite, as after a price of zero. Repair the prices.")
+    return DatedBenchmark(returns[known][first], stamps)
+
+
+def _by_position(benchmark: Floats, kept: NDArray[np.bool_], equity: bool) -> Floats | None:
+    """A value for each period that is kept, or None if the lengths don't fit."""
+    if not equity:
+        return benchmark[kept] if len(benchmark) == len(kept) else None
+    # It has a return for each step of the equity, or a first one to spare.
+    if len(benchmark) not in (len(kept), len(kept) - 1):
+        return None
+    places = np.flatnonzero(kept)
+    steps = benchmark[len(benchmark) - len(kept) + 1 :][: places[-1]]
+    compounded = np.multiply.reduceat(1 + steps, places[:-1]) - 1
+    return np.where(np.diff(places) == 1, steps[places[:-1]], compounded)

@@ -10,6 +10,7 @@ import numpy as np
 from trial_ledger.chain.entries import Entry
 from trial_ledger.errors import InvalidInput, NotFound
 from trial_ledger.reporting.trials import Indices, Trials, codes
+from trial_ledger.schemas.remarks import Remark
 
 Arrivals = dict[str | None, dict[str, int]]
 """By project and id, how many trials that count came before. A re-run has its original's number."""
@@ -34,7 +35,9 @@ class Evidence:
     trials: Trials  # those that count, in the order in which they ran
     families: dict[str, Tally]  # in the order of names
     overall: Tally
-    benchmarks: dict[str | None, Entry]  # each project's newest
+    benchmarks: dict[str | None, Entry]  # each project's newest series, or else its newest rate
+    idle_rates: set[str | None]  # projects whose newest benchmark is a rate that cancels against a series
+    remarks: dict[int, Remark]  # on trials' own benchmarks, by position
     arrivals: Arrivals
     positions: Indices  # in `trials`, by arrival
 
@@ -56,7 +59,8 @@ def gather(entries: Iterable[Entry], unlabelled: Mapping[str, int] | None = None
     records: list[Entry] = []
     arrivals: Arrivals = defaultdict(dict)
     repeats = Counter[str]()
-    counted = _first_runs(entries, records, arrivals, repeats)
+    remarks: dict[int, Remark] = {}
+    counted = _noting_remarks(_first_runs(entries, records, arrivals, repeats), remarks)
     chunks = batched(counted, _CHUNK, strict=False)
     trials = Trials.join([*map(Trials.of, chunks), Trials.of([])])
     order = np.lexsort((trials.seq, trials.ran_at))
@@ -64,6 +68,7 @@ def gather(entries: Iterable[Entry], unlabelled: Mapping[str, int] | None = None
         trials = trials.take(order)
     positions = np.argsort(order)
 
+    records, idle_rates = _without_idle_rates(records)
     former = _apply_corrections(trials, records, arrivals, positions)
     unlabelled = Counter(unlabelled)
     families = _tally_families(trials, former, records, repeats, unlabelled)
@@ -80,6 +85,8 @@ def gather(entries: Iterable[Entry], unlabelled: Mapping[str, int] | None = None
         families=families,
         overall=Tally(np.arange(len(trials)), declared, repeats.total(), budget, records, unlabelled.total()),
         benchmarks={record.get("project"): record for record in records if record["kind"] == "benchmark"},
+        idle_rates=idle_rates,
+        remarks={int(positions[arrival]): remark for arrival, remark in remarks.items()},
         arrivals=arrivals,
         positions=positions,
     )
@@ -103,6 +110,28 @@ def _first_runs(
         ids[entry["id"]] = ids[original or entry["id"]] = count
         count += 1
         yield entry
+
+
+def _noting_remarks(trials: Iterable[Entry], remarks: dict[int, Remark]) -> Iterator[Entry]:
+    for arrival, trial in enumerate(trials):
+        if "note" in trial and (remark := Remark.within(trial["note"])):
+            remarks[arrival] = remark
+        yield trial
+
+
+def _without_idle_rates(records: list[Entry]) -> tuple[list[Entry], set[str | None]]:
+    """A rate never replaces a series: it would come off both sides, and leave the excess as it is."""
+    kept, with_series, idle = [], set[str | None](), set[str | None]()
+    for record in records:
+        project = record.get("project")
+        if record["kind"] == "benchmark" and "returns" in record:
+            with_series.add(project)
+            idle.discard(project)
+        elif record["kind"] == "benchmark" and project in with_series:
+            idle.add(project)
+            continue
+        kept.append(record)
+    return kept, idle
 
 
 def _apply_corrections(

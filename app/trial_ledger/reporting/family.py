@@ -9,15 +9,16 @@ import numpy as np
 from trial_ledger.analysis.calendar import YEAR_DAYS
 from trial_ledger.analysis.domains import Mask
 from trial_ledger.chain.entries import SeriesReader
-from trial_ledger.reporting.benchmarks import LEAST_COVER, Benchmark, applying, rate_name
+from trial_ledger.reporting.benchmarks import Benchmark
 from trial_ledger.reporting.evidence import Evidence, Tally
+from trial_ledger.reporting.footings import MEASURING_REMEDY, Footings
 from trial_ledger.reporting.returns import Aligned, Measured, measure
 from trial_ledger.reporting.trials import Indices, Trials, given
+from trial_ledger.schemas.remarks import Remark
+
+__all__ = ["MEASURING_REMEDY", "STATUSES", "Family", "assemble"]
 
 STATUSES = ("complete", "failed", "pruned", "flat", "constant", "ruined", "withdrawn", "moved", "declared")
-MEASURING_REMEDY = (
-    f"Log returns with timestamps, and a benchmark that covers at least {LEAST_COVER:.0%} of their dates."
-)
 # Conventions for one calendar differ by less: 365 days against 252.
 _RATE_FACTOR = 3
 _TELLING_DAYS = 28
@@ -39,7 +40,7 @@ class Family:
     statuses: dict[str, int]
     unlogged: int  # declared trials, and those that the caller may not read
     benchmark: str | None  # what the subject was measured against
-    missed_benchmark: str | None  # the project's, if the subject could not be measured against it
+    missed_benchmark: str | None  # what it should have been measured against, if it was not
     warnings: list[str]
 
     @property
@@ -82,20 +83,21 @@ def assemble(
     )
     trials, aligned = measured.trials, measured.aligned
     moved = np.zeros(len(trials), np.bool_) if family is None else trials.family != family
-    eligible = (trials.status == "complete") & ~trials.withdrawn & ~moved
-    if (eligible & ~measured.unmeasured).any() and measured.unmeasured.any():
-        # A Sharpe over zero can't be ranked with those over a benchmark. Such trials only raise the bar.
-        eligible &= ~measured.unmeasured
-        trials = replace(trials, sharpe=np.where(measured.unmeasured, np.nan, trials.sharpe))
-        aligned = aligned and _without(aligned, measured.unmeasured)
+    eligible = standing = (trials.status == "complete") & ~trials.withdrawn & ~moved
+    footings = Footings.of(measured, benchmarks, _remarks(evidence, tally.members))
+    short = footings.short(standing)
+    if (standing & ~short).any() and short.any():
+        # A Sharpe over an easier bar can't be ranked with the others. Such trials only raise luck's.
+        eligible = standing & ~short
+        trials = replace(trials, sharpe=np.where(short, np.nan, trials.sharpe))
+        aligned = aligned and _without(aligned, short)
 
     best = int(np.where(eligible, trials.sharpe, -np.inf).argmax()) if eligible.any() else None
     chosen = None
     if candidate is not None and family in (None, evidence.trials.family[candidate]):
         chosen = int(np.searchsorted(tally.members, candidate))
     judged = best if chosen is None else chosen
-    benchmark = None if judged is None else _benchmark_of(trials, judged, benchmarks)
-    missed = judged is not None and measured.unmeasured[judged]
+    missed = footings.missed(judged) if judged is not None and short[judged] else None
     return Family(
         name=name,
         tally=tally,
@@ -106,9 +108,9 @@ def assemble(
         candidate=chosen,
         statuses=_statuses(trials, moved, tally, hidden),
         unlogged=tally.declared + hidden,
-        benchmark=None if missed else benchmark,
-        missed_benchmark=benchmark if missed else None,
-        warnings=_warnings(measured, eligible, bool(benchmarks)),
+        benchmark=None if judged is None or missed else footings.name(judged),
+        missed_benchmark=missed,
+        warnings=footings.warnings(standing, eligible) + _warnings(measured, eligible, evidence),
     )
 
 
@@ -128,36 +130,18 @@ def _statuses(trials: Trials, moved: Mask, tally: Tally, hidden: int) -> dict[st
     return counts | {"declared": tally.declared} | ({"hidden": hidden} if hidden else {})
 
 
-def _benchmark_of(trials: Trials, trial: int, benchmarks: Mapping[str | None, Benchmark]) -> str | None:
-    if trials.benchmark[trial]:
-        return "the benchmark logged with it"
-    if applying(benchmarks, trials.take(np.array([trial])))[0]:
-        return benchmarks[trials.project[trial]].name
-    return None if np.isnan(rate := trials.risk_free_rate[trial]) else rate_name(rate)
+def _remarks(evidence: Evidence, members: Indices) -> dict[int, Remark]:
+    """By position among the members."""
+    places = enumerate(members.tolist() if evidence.remarks else ())
+    return {place: evidence.remarks[member] for place, member in places if member in evidence.remarks}
 
 
-def _warnings(measured: Measured, eligible: Mask, project_benchmark: bool) -> list[str]:
+def _warnings(measured: Measured, eligible: Mask, evidence: Evidence) -> list[str]:
     trials, warnings = measured.trials, []
-    if unmeasured := int(measured.unmeasured.sum()):
-        fate = (
-            "are compared with zero"
-            if (eligible & measured.unmeasured).any()
-            else "count but can't be the best"
-        )
+    if any((trials.project == project).any() for project in evidence.idle_rates):
         warnings.append(
-            f"Trials that could not be measured against the project's benchmark ({unmeasured:,}) {fate}. "
-            + MEASURING_REMEDY
-        )
-    if measured.trimmed:
-        warnings.append(
-            f"The project's benchmark lacks a few dates of some trials ({measured.trimmed:,}), "
-            "which are measured without them."
-        )
-    own = (given(trials.benchmark) | ~np.isnan(trials.risk_free_rate))[eligible]
-    if not project_benchmark and own.any() and not own.all():
-        warnings.append(
-            "Some trials have a benchmark or a risk-free rate and some have none, so their Sharpe ratios "
-            "are not alike. Set a benchmark for the project."
+            "The project's risk-free rate changes nothing: it cancels out against the benchmark series that "
+            "was set before it. Set that series again to clear this, or cash as a dated series to replace it."
         )
     if misdated := int((eligible & _contradicts_its_dates(trials)).sum()):
         warnings.append(

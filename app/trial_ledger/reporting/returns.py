@@ -10,13 +10,14 @@ import numpy as np
 from trial_ledger.analysis.blocks import Matrix
 from trial_ledger.analysis.domains import Floats, Mask
 from trial_ledger.analysis.outcomes import summarise
+from trial_ledger.analysis.yields import Yields, as_yields
 from trial_ledger.chain.entries import SeriesReader
 from trial_ledger.reporting.benchmarks import Benchmark, applying
 from trial_ledger.reporting.grid import FREE_CELLS, Grid, Microseconds
-from trial_ledger.reporting.trials import Indices, Times, Trials, given
+from trial_ledger.reporting.trials import Indices, Objects, Times, Trials, given
 
 _BATCH_VALUES = 1_000_000
-_REMEASURED = ("status", "sharpe", "observations", "skew", "kurtosis")
+_REMEASURED = ("status", "sharpe", "skew", "kurtosis")
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Measured:
     trials: Trials  # with their figures over their project's benchmark, where it applies and could
     aligned: Aligned | None
     unmeasured: Mask  # complete trials to which a project's benchmark applies, and could not be applied
-    trimmed: int  # trials that were measured without a few periods that it does not cover
+    remarks: Objects  # for each trial, None or words on its benchmark, such as the periods that it lacks
+    last_bar: Floats  # what each trial had to beat in its last period; NaN without a benchmark
 
 
 def measure(
@@ -53,14 +55,19 @@ def measure(
     idle = (trials.status == "flat") | (trials.status == "constant")
     held = np.flatnonzero(given(trials.returns) & ~idle & (trials.observations >= 2) & (trials.years > 0))
     if not held.size:
-        return Measured(trials, None, owed & (trials.status == "complete"), 0)
+        return Measured(trials, None, owed & (trials.status == "complete"), *_blanks(len(trials)))
 
     calendars = read_series(sorted(set(trials.timestamps[held]) - {None}))
     grid = Grid.of(trials.take(held), (np.frombuffer(data, "<i8") for _, data in calendars))
     loader = _Loader(trials, held, grid, owed, benchmarks)
     for columns in _batches(trials.observations[held]):
         loader.load(columns, read_series)
-    return Measured(trials, loader.aligned(), owed & (trials.status == "complete"), loader.trimmed)
+    unmeasured = owed & (trials.status == "complete")
+    return Measured(trials, loader.aligned(), unmeasured, loader.remarks, loader.last_bar)
+
+
+def _blanks(trials: int) -> tuple[Objects, Floats]:
+    return np.full(trials, None), np.full(trials, np.nan)
 
 
 def _batches(observations: Floats) -> Iterator[Indices]:
@@ -82,7 +89,9 @@ class _Loader:
         self.trials, self.held, self.grid, self.owed, self.benchmarks = trials, held, grid, owed, benchmarks
         small = grid.rows * len(held) <= FREE_CELLS
         self.by_trial = np.empty((len(held), grid.rows), np.float64 if small else np.float32)
-        self.summed, self.trimmed = False, 0
+        self.summed = False
+        self.remarks, self.last_bar = _blanks(len(trials))
+        self._yields: dict[str, Yields | None] = {}
 
     def load(self, columns: Indices, read_series: SeriesReader) -> None:
         trials, members = self.trials, self.held[columns]
@@ -103,9 +112,7 @@ class _Loader:
             stamps = np.frombuffer(series[calendar], "<i8") if calendar else None
             rows = self.grid.place(stamps, returns.shape[1], rate)
             if owed:
-                returns, rows = self._over_project(
-                    some, returns, rows, self.benchmarks[project], stamps, rate
-                )
+                returns = self._over_project(some, returns, self.benchmarks[project], stamps, rate)
             else:
                 returns = self._over_own(some, returns, series)
             self._store(group, returns, rows)
@@ -116,33 +123,44 @@ class _Loader:
             return returns
         excess = returns - (np.nan_to_num(rates) / self.trials.periods_per_year[some])[:, None]
         for position in np.flatnonzero(given(own)):
-            excess[position] = returns[position] - np.frombuffer(series[own[position]], "<f8")
+            trial, digest = some[position], own[position]
+            bar = np.frombuffer(series[digest], "<f8")
+            excess[position], self.last_bar[trial] = returns[position] - bar, bar[-1]
+            if digest not in self._yields:
+                self._yields[digest] = as_yields(bar, self.trials.periods_per_year[trial])
+            if yields := self._yields[digest]:
+                self.remarks[trial] = str(yields)
         return excess
 
     def _over_project(
-        self,
-        some: Indices,
-        returns: Floats,
-        rows: Indices,
-        benchmark: Benchmark,
-        stamps: Microseconds | None,
-        rate: float,
-    ) -> tuple[Floats, Indices]:
-        bar = benchmark.onto(stamps, returns.shape[1], rate)
-        if bar is None:
-            return returns, rows
-        if not (covered := np.isfinite(bar)).all():
-            returns, rows, bar = returns[:, covered], rows[covered], bar[covered]
-            self.trimmed += len(some)
-        trials, outcomes = self.trials, summarise(returns.T, bar[:, None])
+        self, some: Indices, returns: Floats, benchmark: Benchmark, stamps: Microseconds | None, rate: float
+    ) -> Floats:
+        if benchmark.yields:
+            self.remarks[some] = str(benchmark.yields)
+        if (alignment := benchmark.align(stamps, returns.shape[1], rate)) is None:
+            return returns
+        excess, (choices, guessed) = np.empty_like(returns), alignment.choose(returns)
+        for choice in np.unique(choices).tolist():
+            cover, chosen = alignment.covers[choice], choices == choice
+            if not cover.suffices:
+                excess[chosen], self.remarks[some[chosen]] = returns[chosen], cover.shortfall
+                continue
+            bar = cover.bar(own := returns[chosen])
+            self._remeasure(some[chosen], own, bar, rate)
+            excess[chosen] = own - bar
+            for row in np.flatnonzero(chosen & (guessed | cover.lacking.any())):
+                if caveat := alignment.caveat(choice, guessed[row], returns[row]):
+                    self.remarks[some[row]] = caveat
+        return excess
+
+    def _remeasure(self, some: Indices, returns: Floats, bar: Floats, rate: float) -> None:
+        trials, outcomes = self.trials, summarise(returns.T, bar.T)
         trials.status[some] = np.where(
             trials.status[some] == "complete", outcomes.status, trials.status[some]
         )
         trials.sharpe[some] = outcomes.sharpe * np.sqrt(rate)
         trials.skew[some], trials.kurtosis[some] = outcomes.skew, outcomes.kurtosis
-        trials.observations[some] = len(bar)
-        self.owed[some] = False
-        return returns - bar, rows
+        self.owed[some], self.last_bar[some] = False, bar[:, -1]
 
     def _store(self, group: list[int], returns: Floats, rows: Indices) -> None:
         if not (steps := np.diff(rows)).all():

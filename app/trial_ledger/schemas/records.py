@@ -52,7 +52,10 @@ class MoveIn(RecordIn):
 
 
 class BenchmarkIn(RecordIn):
-    """What the project's trials must beat, unless they bring their own: a dated series or a rate."""
+    """What the project's trials must beat, unless they bring their own: a dated series or a rate.
+
+    The newest series applies. A rate applies only while there is no series, against which it cancels out.
+    """
 
     kind = "benchmark"
     path = "benchmarks"

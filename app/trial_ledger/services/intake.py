@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trial_ledger.analysis.outcomes import Floats, returns_from_equity, summarise
+from trial_ledger.analysis.yields import as_yields
 from trial_ledger.chain.entries import Entry
 from trial_ledger.errors import InvalidInput
 from trial_ledger.schemas.base import parse
@@ -61,6 +62,11 @@ def measure(trials: Sequence[Pending]) -> None:
             _measure(group[start : start + step])
 
 
+def require_no_yields(field: str, benchmark: Floats, periods_per_year: float | None) -> None:
+    if periods_per_year and (yields := as_yields(benchmark, periods_per_year)) and yields.impossible:
+        raise InvalidInput(f"{field}: It {yields}.")
+
+
 def _take_series(
     trial: TrialIn, draft: Draft, calendars: Calendars
 ) -> tuple[Floats | None, Floats | float | None]:
@@ -89,11 +95,12 @@ def _take_series(
     returns = draft.attach("returns", returns)
     if calendar:
         draft.attach_calendar(calendar)
+    _settle_frequency(trial, entry, len(returns), calendar)
     if benchmark is not None:
         benchmark = benchmark[order] + 0.0
         require_fractions("benchmark", benchmark)
+        require_no_yields("benchmark", benchmark, entry.get("periods_per_year"))
         benchmark = draft.attach("benchmark", benchmark)
-    _settle_frequency(trial, entry, len(returns), calendar)
     if trial.risk_free_rate is not None and "periods_per_year" in entry:
         return returns, trial.risk_free_rate / float(entry["periods_per_year"])
     return returns, benchmark

@@ -1,5 +1,8 @@
 """Records the entries other than trials: declarations, amendments, benchmarks, plans and selections."""
 
+import numpy as np
+
+from trial_ledger.analysis.calendar import observed_rate
 from trial_ledger.chain import identity
 from trial_ledger.chain.entries import Entry
 from trial_ledger.errors import Conflict, InvalidInput, NotFound
@@ -16,6 +19,7 @@ from trial_ledger.schemas.records import (
 from trial_ledger.schemas.report import ReportOptions
 from trial_ledger.schemas.trials import InProject, Outcome
 from trial_ledger.services.drafts import Draft, calendar_of, require_length, stated
+from trial_ledger.services.intake import require_no_yields
 from trial_ledger.services.ledger import Services
 from trial_ledger.services.listing import amendments
 from trial_ledger.services.recording import append, outcome
@@ -115,8 +119,12 @@ def _take_series(request: BenchmarkIn | LiveReturnsIn, draft: Draft) -> None:
     require_fractions("returns", returns)
     draft.attach_calendar(calendar := calendar_of(request.timestamps))
     draft.attach("returns", returns[calendar.order])
+    rate = observed_rate(calendar.times.view(np.int64))
+    if isinstance(request, BenchmarkIn):
+        require_no_yields("returns", returns[calendar.order], rate)
     if benchmark is not None:
         require_fractions("benchmark", benchmark)
+        require_no_yields("benchmark", benchmark[calendar.order], rate)
         draft.attach("benchmark", benchmark[calendar.order])
 
 
