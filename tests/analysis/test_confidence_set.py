@@ -48,3 +48,15 @@ def test_it_is_close_to_the_range_statistic_of_arch_and_no_larger():
         ours = set(np.flatnonzero(kept(rng.normal(size=(800, 15)) + np.linspace(0, 0.35, 15))))
         assert ours <= theirs
         assert len(ours) >= 2 / 3 * len(theirs)  # one-sided comparisons leave out a few more
+
+
+THIN = {
+    "rare trades": lambda rng: rng.normal(size=(1260, 30)) * (rng.random((1260, 30)) < 0.015),
+    "36 months with fat tails": lambda rng: rng.standard_t(3, (36, 10)),
+}
+
+
+@pytest.mark.parametrize("kind", THIN)
+def test_a_few_lucky_trades_do_not_push_equal_trials_out(kind):
+    rng = np.random.default_rng(6)
+    assert 0.945 < np.mean([kept(THIN[kind](rng)) for _ in range(200)]) < 0.985

@@ -96,4 +96,8 @@ def _block_errors(blocks: BlockSums, years: Floats) -> tuple[Floats, Floats]:
     # The derivative of mean / sqrt(power - mean²) by the mean and by the mean square.
     errors = sums * (scale * power)[:, None] - squares * (scale * mean / 2)[:, None]
     errors -= counts * (scale * mean * power / 2)[:, None]
+    # A lucky trial's skew is luck too, above all with few trades. So it may only widen the error.
+    plain = (sums - counts * mean[:, None]) * (scale * variance)[:, None]
+    ratio = np.vecdot(plain, plain) / np.maximum(np.vecdot(errors, errors), 1e-30)
+    errors *= np.sqrt(np.maximum(ratio, 1))[:, None]
     return errors, np.where(varies, spans, 0)
