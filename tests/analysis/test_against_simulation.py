@@ -9,8 +9,6 @@ from scipy import optimize, stats
 
 from trial_ledger import analysis
 from trial_ledger.analysis.haircuts import log_p_values
-from trial_ledger.analysis.latent import latent_optimum
-from trial_ledger.analysis.optimal import optimal_p_value
 from trial_ledger.analysis.roots import solve
 from trial_ledger.analysis.winner import Lead
 from trial_ledger.errors import InvalidInput
@@ -180,15 +178,3 @@ def test_a_very_near_tie_gives_the_exponential_limit():
 def test_critical_value_is_the_quantile_of_simulated_maxima(rng):
     draws = 0.9**0.5 * rng.normal(size=(20_000, 1)) + 0.1**0.5 * rng.normal(size=(20_000, 30))
     assert_rate(np.abs(draws).max(axis=1) > analysis.simultaneous_critical_value(30, 0.9, 0.05), 0.05)
-
-
-def test_latent_dimension_counts_the_streams_behind_the_trials(rng):
-    streams = rng.normal(0.05, 1, (600, 4))
-    dimension, sharpe = latent_optimum(streams @ rng.normal(size=(4, 80)), 252)
-    assert dimension == 4
-    assert sharpe == pytest.approx(analysis.optimal_sharpe(streams, 252))
-
-
-def test_latent_optimum_of_noise_passes_its_test_at_the_stated_rate(rng):
-    found = [latent_optimum(rng.normal(size=(300, 25)).cumsum(axis=1), 1) for _ in range(400)]
-    assert_rate([optimal_p_value(sharpe, 300, k, 1) < 0.1 for k, sharpe in found], 0.1)

@@ -9,11 +9,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tests.reporting.ledgers import Chain, noise, weekdays
+from tests.reporting.nulls import assert_nulls_are_explained
 from trial_ledger import analysis
-from trial_ledger.schemas.report import FamilyReport, Report
-
-# Null here means "not asked for" or "none", and not "could not be computed".
-OPTIONAL = {"candidate", "benchmark", "name", "start", "end", "holdout"}
+from trial_ledger.schemas.report import Report
 
 
 def chain_of(matrix, **keys):
@@ -141,16 +139,6 @@ def test_the_plots_show_the_trials_and_stay_small():
     assert len(json.dumps(asdict(plots))) < 200_000
 
 
-def assert_nulls_are_explained(family: FamilyReport):
-    nulls = set()
-    for name, value in family.model_dump(exclude={"verdict", "rules", "holdout"}).items():
-        inner = value.items() if isinstance(value, dict) else []
-        nulls |= {f"{name}.{key}" for key, item in inner if item is None and key not in OPTIONAL}
-        nulls |= {name} - OPTIONAL if value is None else set()
-    assert nulls == family.unavailable.keys() - OPTIONAL
-    assert sum(family.statuses.values()) == family.trials
-
-
 SHAPES = [
     lambda values: values,
     lambda values: values * 0,
@@ -218,7 +206,8 @@ def test_any_ledger_gives_numbers_or_nulls_with_reasons(series, summaries, copie
     elif record and chain.entries:
         chain.add(record, trial="t1", family="h" if record == "move" else None, reason="a bug")
     illustrated = chain.illustrated(candidate=candidate)
+    assert_nulls_are_explained(illustrated.report)
     for family in [*illustrated.report.families, illustrated.report.overall]:
-        assert_nulls_are_explained(family)
+        assert sum(family.statuses.values()) == family.trials
     plots = [asdict(each) for each in (illustrated.overall, *illustrated.families.values())]
     json.dumps([illustrated.report.model_dump(), plots], allow_nan=False)

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.reporting.ledgers import Chain
+from tests.reporting.nulls import assert_nulls_are_explained
 from tests.rules.research import dated
 from trial_ledger.schemas.report import Report
 
@@ -49,6 +50,7 @@ def test_any_ledger_gets_six_rules_with_finite_figures(trials, scope, amendment)
     if trials and amendment:
         chain.add(amendment, trial="t2", reason="r", family="h" if amendment == "move" else None)
     report = chain.report()
+    assert_nulls_are_explained(report)
     for section in [*report.families, report.overall]:
         assert [rule.number for rule in section.rules] == [1, 2, 3, 4, 5, 6]
         text = json.dumps(section.model_dump(include={"rules", "holdout"}), allow_nan=False)

@@ -189,7 +189,7 @@ def _haircuts(haircuts: figures.Haircuts) -> Iterator[Row]:
 def _pbo(pbo: figures.Pbo) -> Iterator[Row]:
     noise = f"Trials without skill give {percent(pbo.noise_low)} to {percent(pbo.noise_high)}."
     yield Row("Overfitting (PBO)", percent(pbo.probability), noise)
-    splits = f"Of {pbo.splits:,} splits of {pbo.blocks} blocks, over {pbo.trials:,} trials."
+    splits = f"Of {pbo.splits:,} splits of {pbo.blocks} blocks, over {pbo.trials:,} trials with returns."
     yield Row("Loses out of sample", percent(pbo.loss_probability), splits)
 
 
@@ -203,6 +203,7 @@ def _plateau(plateau: figures.Plateau) -> Iterator[Row]:
 
 
 def _optimal(optimal: figures.OptimalSharpe) -> Iterator[Row]:
+    yield Row("Optimum in sample", sharpe(optimal.sharpe), "The best trial's Sharpe.")
     yield Row("Return streams (k)", amount(optimal.k), K_SOURCES[optimal.k_source])
     note = f"95% interval; p-value {p_value(optimal.p_value)}."
     yield Row("True optimum", interval(optimal.low, optimal.high), note)
@@ -215,4 +216,6 @@ def _optimal(optimal: figures.OptimalSharpe) -> Iterator[Row]:
 def _markowitz(best: figures.Markowitz) -> Iterator[Row]:
     yield Row("Latent dimension", f"{best.latent_dimension:,}", "Streams that hold 95% of the variance.")
     note = f"In sample. True optimum {interval(best.low, best.high)}; p-value {p_value(best.p_value)}."
+    if best.inflation > 1:
+        note += f" Allows for autocorrelation, which multiplies the variance by {best.inflation:.2f}."
     yield Row("Their best portfolio", sharpe(best.sharpe), note)

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from trial_ledger.render import words
 from trial_ledger.render.figures import provenance, rule_evidence
 from trial_ledger.render.listing import link
-from trial_ledger.render.summary import outcome_of, trial_name
+from trial_ledger.render.summary import judged_sharpe, outcome_of, trial_name
 from trial_ledger.schemas.listing import ListedStatus
 
 FIELD = re.compile(r"`([a-z_.]+)`")
@@ -35,6 +35,7 @@ _environment = Environment(
 _environment.globals.update(
     words=words,
     link=link,
+    judged_sharpe=judged_sharpe,
     outcome_of=outcome_of,
     provenance=provenance,
     rule_evidence=rule_evidence,

@@ -68,6 +68,13 @@ def judged_word(family: FamilyReport) -> str:
     return "Candidate" if family.candidate else "Best"
 
 
+def judged_sharpe(family: FamilyReport) -> str:
+    """For a table of families, beside a verdict that may not be the best trial's."""
+    if family.candidate and family.candidate.rank > 1:
+        return f"candidate {words.sharpe(family.candidate.sharpe)}"
+    return words.sharpe(family.best.sharpe if family.best else None)
+
+
 def outcome_of(report: Report | FamilyReport, family: FamilyReport) -> tuple[str, Tone]:
     """The verdict in a few words. Beside any caution it is never an all-clear."""
     if family.verdict.outcome == "beats_luck" and any(_cautions(report, family)):
@@ -132,7 +139,10 @@ def _cautions(report: Report | FamilyReport, focus: FamilyReport) -> Iterator[st
     if broken := [f"“{rule.title}”" for rule in focus.rules if rule.status == "broken"]:
         yield f"Breaks {len(broken)} of the six rules: {', '.join(broken)}."
     if focus.holdout and focus.holdout.sharpe is not None and focus.holdout.sharpe <= 0:
-        yield f"In the holdout its Sharpe was {words.sharpe(focus.holdout.sharpe)}."
+        judged, tested = focus.candidate or focus.best, focus.holdout.trial or ""
+        own = judged and judged.id == tested
+        whose = "its Sharpe" if own else f"the Sharpe of trial {words.short(tested)}"
+        yield f"In the holdout {whose} was {words.sharpe(focus.holdout.sharpe)}."
     if any(selection.outcome == "below" for selection in focus.selections):
         yield "A selected trial's live returns fell below what was predicted."
     yield from focus.warnings

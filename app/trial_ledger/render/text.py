@@ -11,7 +11,7 @@ from trial_ledger.render.figures import (
     selection_title,
     shown_selections,
 )
-from trial_ledger.render.summary import Summary, in_focus, outcome_of, summarise
+from trial_ledger.render.summary import Summary, in_focus, judged_sharpe, outcome_of, summarise
 from trial_ledger.schemas.report import FamilyReport, Report
 
 LISTED_FAMILIES = 25
@@ -89,7 +89,7 @@ def _families(report: Report) -> Iterator[str]:
         [
             words.short(family.family, 36),
             f"{family.trials:,}",
-            words.sharpe(family.best.sharpe if family.best else None),
+            judged_sharpe(family),
             words.sharpe(family.winner.estimate if family.winner else None),
             words.p_value(family.verdict.p_value),
             outcome_of(report, family)[0],

@@ -6,8 +6,7 @@ from trial_ledger.analysis import cscv
 from trial_ledger.analysis.blocks import BlockSums, Matrix
 from trial_ledger.analysis.confidence_set import LEVEL, confidence_set
 from trial_ledger.analysis.domains import require
-from trial_ledger.analysis.latent import latent_optimum
-from trial_ledger.analysis.optimal import optimal_sharpe_inference
+from trial_ledger.analysis.latent import latent_optimum, latent_streams
 from trial_ledger.errors import InvalidInput
 from trial_ledger.reporting.family import Family
 from trial_ledger.reporting.figures import named_trial
@@ -77,6 +76,10 @@ def pbo_figure(halves: cscv.Halves, found: cscv.Overfitting) -> Pbo:
 
 def confidence_figure(family: Family) -> ConfidenceSet:
     aligned, trials = _contenders(family, 2)
+    require(
+        family.best in trials,
+        "The best trial has no returns to compare the others with. Log it with its returns.",
+    )
     sharpes = family.trials.sharpe[trials]
     kept = confidence_set(aligned.matrix, aligned.column[trials], sharpes, family.trials.years[trials])
     top = trials[kept][np.argsort(-sharpes[kept], kind="stable")[:_MEMBERS_SHOWN]]
@@ -90,19 +93,10 @@ def markowitz_figure(family: Family) -> Markowitz:
     length = -(-rows // _LATENT_ROWS)
     returns = BlockSums.of(aligned.matrix, rows // length, columns).sums
     rate = aligned.periods_per_year / (rows // len(returns))
-    dimension, sharpe = latent_optimum(returns, rate)
-    found = optimal_sharpe_inference(sharpe, len(returns), dimension, rate)
-    if found.sric is None:
-        raise InvalidInput(
-            "The trials' mean returns are all zero, so no portfolio is best. Find one that earns."
-        )
+    streams = latent_streams(returns)
     return Markowitz(
-        latent_dimension=dimension,
-        sharpe=sharpe,
-        p_value=found.p_value,
-        low=found.lower,
-        high=found.upper,
-        sric=found.sric,
+        **vars(latent_optimum(streams, rate)),
+        latent_dimension=streams.shape[1],
         trials=len(columns),
         periods=len(returns),
     )

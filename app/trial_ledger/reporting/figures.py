@@ -31,7 +31,6 @@ CLASSICAL = (
     "min_track_record",
     "min_backtest_years_at_best",
     "max_trials",
-    "optimal_sharpe",
     "haircuts",
 )
 
@@ -105,7 +104,7 @@ class TrialFigures:
             serial_sharpe=reasons.attempt(f"{field}.serial_sharpe", self._serial_sharpe),
         )
 
-    def classical(self, target: float, k: float, k_source: KSource, reasons: Reasons) -> dict[str, Any]:
+    def classical(self, target: float, reasons: Reasons) -> dict[str, Any]:
         """The fields of a family's report that CLASSICAL names."""
         count = self.family.count
         figures: dict[str, Callable[[], object]] = {
@@ -117,7 +116,6 @@ class TrialFigures:
             "min_track_record": self._track_record,
             "min_backtest_years_at_best": lambda: luck.min_backtest_length(count, self._positive_sharpe()),
             "max_trials": lambda: luck.max_trials(self.years, target),
-            "optimal_sharpe": lambda: self._optimal(k, k_source, reasons),
             "haircuts": self._haircuts,
         }
         return {name: reasons.attempt(name, figures[name]) for name in CLASSICAL}
@@ -157,7 +155,8 @@ class TrialFigures:
             **vars(deflation.min_track_record(self._positive_sharpe(), 0.0, self.rate, *self.shape))
         )
 
-    def _optimal(self, k: float, k_source: KSource, reasons: Reasons) -> OptimalSharpe:
+    def optimal(self, k: float, k_source: KSource, reasons: Reasons) -> OptimalSharpe:
+        """Only the best trial's Sharpe is the optimum of a search."""
         require(
             k < self.n,
             f"The search amounts to k = {k:,.7g} return streams, and the test needs fewer than the "

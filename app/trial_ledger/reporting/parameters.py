@@ -1,6 +1,5 @@
-"""How the Sharpe ratio depends on the parameters: which matter, and whether the best is on a plateau."""
+"""How the Sharpe ratio depends on the parameters: which varied, and which matter."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,17 +9,13 @@ from typing import Any
 import numpy as np
 import orjson
 
-from trial_ledger.analysis.domains import Floats, require
+from trial_ledger.analysis.domains import Floats
 from trial_ledger.reporting.family import Family
 from trial_ledger.reporting.trials import Indices, codes
-from trial_ledger.schemas.figures import Plateau
 
 _MOST_CELLS = 8_000_000
 _MOST_PARAMETERS = 64
-_SHOWN_PARAMETERS = 12
 _INFLUENCE_BINS = 10
-_LEAST_TRIALS = 5
-_PLATEAU = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,49 +48,8 @@ class Landscape:
         sharpes = np.where(idle[members], 0.0, trials.sharpe[members])
         most = min(_MOST_PARAMETERS, max(_MOST_CELLS // len(members), 8))
         varied = [each for each in _parameters(trials.params[members].tolist(), most) if len(each.values) > 1]
-        varied.sort(key=lambda parameter: -_influence(parameter, sharpes))
+        varied.sort(key=lambda parameter: -influence(parameter, sharpes))
         return cls(varied, sharpes, int(np.searchsorted(members, subject)))
-
-    def plateau(self) -> Plateau:
-        own = float(self.sharpes[self.subject])
-        require(
-            any(parameter.numeric for parameter in self.parameters) and len(self.sharpes) >= _LEAST_TRIALS,
-            f"It needs {_LEAST_TRIALS} trials that differ in a numeric parameter. Log each trial's params.",
-        )
-        require(own > 0, "The trial's Sharpe ratio is not above zero, so it has nothing to keep.")
-        distances = np.zeros(len(self.sharpes))
-        for parameter in self.parameters:
-            distances += np.square(self._offsets(parameter))
-        others = np.flatnonzero(distances > 0)
-        nearest = min(2 * len(self.parameters), 8, len(others))
-        reach = np.partition(distances[others], nearest - 1)[nearest - 1]
-        neighbours = self.sharpes[others[distances[others] <= reach * (1 + 1e-9)]]
-        median = float(np.median(neighbours))
-        retention = median / max(own, 1e-12)
-        level = retention >= _PLATEAU
-        summary = (
-            f"Its {len(neighbours):,} nearest trials have a median Sharpe of {median:.2f} "
-            + f"against its {own:.2f}, "
-            + ("so it sits on a plateau." if level else "so it is a spike: a small change loses most of it.")
-        )
-        return Plateau(
-            shape="plateau" if level else "spike",
-            neighbours=len(neighbours),
-            neighbour_sharpe=median,
-            retention=retention,
-            parameters=[parameter.name for parameter in self.parameters[:_SHOWN_PARAMETERS]],
-            summary=summary,
-        )
-
-    def _offsets(self, parameter: Parameter) -> Floats:
-        """Steps from the subject's value, so that a grid's neighbours are one step away on every axis."""
-        steps = parameter.positions - parameter.positions[self.subject]
-        if not parameter.numeric:
-            return np.where(steps, 2.0, 0.0)
-        # A random search has more values on an axis than a grid of its size would.
-        scattered = math.prod(len(each.values) for each in self.parameters) > 4 * len(self.sharpes)
-        side = max(len(self.sharpes) ** (1 / len(self.parameters)), 2)
-        return np.asarray(steps / (max(len(parameter.values) / side, 1) if scattered else 1))
 
 
 def _parameters(params: list[dict[str, Any]], most: int, prefix: str = "") -> Iterator[Parameter]:
@@ -119,7 +73,7 @@ def _text(value: object) -> str | None:
     return value if value is None or isinstance(value, str) else orjson.dumps(value).decode()
 
 
-def _influence(parameter: Parameter, sharpes: Floats) -> float:
+def influence(parameter: Parameter, sharpes: Floats) -> float:
     """The variance of the Sharpes that the parameter explains, less what as many random groups would."""
     bins = parameter.bins(_INFLUENCE_BINS)
     counts, totals = np.bincount(bins), np.bincount(bins, sharpes - sharpes.mean())

@@ -11,14 +11,16 @@ import numpy as np
 from trial_ledger.analysis.luck import min_backtest_length
 from trial_ledger.analysis.threads import one_thread
 from trial_ledger.chain.entries import Entry, SeriesReader
-from trial_ledger.errors import NotFound
+from trial_ledger.errors import InvalidInput, NotFound
 from trial_ledger.reporting import comparisons
 from trial_ledger.reporting.benchmarks import Benchmark
 from trial_ledger.reporting.budgets import Share, with_budgets
 from trial_ledger.reporting.evidence import Evidence, gather
 from trial_ledger.reporting.family import MEASURING_REMEDY, Family, assemble
 from trial_ledger.reporting.figures import CLASSICAL, KSource, Reasons, TrialFigures, sharpe_source
+from trial_ledger.reporting.nulls import nested_reasons
 from trial_ledger.reporting.parameters import Landscape
+from trial_ledger.reporting.plateau import plateau
 from trial_ledger.reporting.plots import Plots, plot
 from trial_ledger.reporting.rivals import RIVALS, largest_budget, rivals
 from trial_ledger.reporting.rules.checklist import checklist
@@ -26,6 +28,7 @@ from trial_ledger.reporting.rules.context import Context
 from trial_ledger.reporting.trials import codes, given
 from trial_ledger.reporting.verdict import Contest, Judgement, judge
 from trial_ledger.schemas.base import unknown_name
+from trial_ledger.schemas.figures import OptimalSharpe
 from trial_ledger.schemas.report import FamilyReport, Head, Report, ReportOptions
 from trial_ledger.schemas.verdict import Verdict
 
@@ -113,12 +116,8 @@ def build_illustrated_report(
 def _section(
     family: Family, context: Context, options: ReportOptions, plotted: bool
 ) -> tuple[FamilyReport, Plots]:
-    outside = rivals(family, context.evidence)
-    judgement, reasons, subject = (
-        judge(_contest(family, outside, context.evidence)),
-        Reasons(),
-        family.subject,
-    )
+    evidence, reasons, subject = context.evidence, Reasons(), family.subject
+    outside, judgement = rivals(family, evidence), judge(_contest(family, evidence))
     landscape = None if subject is None else Landscape.around(family, subject)
     splits = reasons.attempt("pbo", lambda: comparisons.cross_validate(family))
     figures = _subject_figures(family, judgement, options, reasons)
@@ -139,12 +138,16 @@ def _section(
         warnings=family.warnings + ([RIVALS.format(outside)] if outside else []),
         target_sharpe=options.target_sharpe,
         min_backtest_years=min_backtest_length(family.count, options.target_sharpe) if family.count else None,
+        optimal_sharpe=reasons.attempt(
+            "optimal_sharpe", lambda: _optimum(family, evidence, judgement, options, reasons)
+        ),
         markowitz=reasons.attempt("markowitz", lambda: comparisons.markowitz_figure(family)),
         pbo=comparisons.pbo_figure(*splits) if splits else None,
         confidence_set=reasons.attempt("confidence_set", lambda: comparisons.confidence_figure(family)),
-        plateau=reasons.attempt("plateau", landscape.plateau) if landscape else None,
+        plateau=reasons.attempt("plateau", lambda: plateau(landscape)) if landscape else None,
         unavailable=reasons,
     )
+    section.unavailable.update(nested_reasons(section))
     if not plotted:
         return section, Plots()
     return section, plot(family, options.target_sharpe, judgement.luck_sharpes, landscape, splits)
@@ -162,20 +165,28 @@ def _subject_figures(
     figures = TrialFigures(family, subject)
     if judgement.winner_reason:
         reasons["winner"] = judgement.winner_reason
-    return figures.classical(options.target_sharpe, *_k(family, subject, judgement, options), reasons) | {
+    return figures.classical(options.target_sharpe, reasons) | {
         "best": best,
         "candidate": None if family.candidate is None else figures.measured("candidate", reasons),
         "winner": judgement.winner,
     }
 
 
-def _k(family: Family, subject: int, judgement: Judgement, options: ReportOptions) -> tuple[float, KSource]:
+def _optimum(
+    family: Family, evidence: Evidence, judgement: Judgement, options: ReportOptions, reasons: Reasons
+) -> OptimalSharpe:
+    """The search has one optimum, whichever trial is judged."""
+    search = replace(family, candidate=None)
+    if (best := search.best) is None:
+        raise InvalidInput(" ".join(_why_no_subject(search)))
+    figures = TrialFigures(search, best)
     if options.k is not None:
-        return options.k, "given"
+        return figures.optimal(options.k, "given", reasons)
+    if family.subject != best:
+        judgement = judge(_contest(search, evidence))
     k = judgement.k or float(family.count)
-    if judgement.verdict.draws:
-        return k, "noise"
-    return k, "parameters" if k < family.count and family.trials.params[subject] else "trials"
+    source: KSource = "parameters" if k < family.count and family.trials.params[best] else "trials"
+    return figures.optimal(k, "noise" if judgement.verdict.draws else source, reasons)
 
 
 def _why_no_subject(family: Family) -> tuple[str, str]:
@@ -204,7 +215,7 @@ def _verdict(family: Family, verdict: Verdict) -> Verdict:
     )
 
 
-def _contest(family: Family, outside: int, evidence: Evidence) -> Contest:
+def _contest(family: Family, evidence: Evidence) -> Contest:
     trials, aligned = family.trials, family.aligned
     numbers, names = codes(trials.family)
     contest = Contest(
@@ -220,7 +231,7 @@ def _contest(family: Family, outside: int, evidence: Evidence) -> Contest:
         returns=aligned.matrix if aligned else None,
         column=aligned.column if aligned else np.full(len(trials), -1),
         subject=family.subject,
-        declared=family.unlogged + outside,
+        declared=family.unlogged + rivals(family, evidence),
         budget=largest_budget(family, evidence),
         benchmark=family.benchmark,
         dated=given(trials.timestamps),

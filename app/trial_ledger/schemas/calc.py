@@ -190,8 +190,8 @@ class FeatureTestIn(Request):
     """Returns, and the features that were known before each of their periods."""
 
     returns: Rows = Field(
-        description=f"One row a period, with up to {limits.REGRESSION_COLUMNS} streams' returns as fractions. "
-        "One stream may be a flat list."
+        description=f"One row a period, with up to {limits.REGRESSION_COLUMNS} streams' returns as "
+        "fractions. One stream may be a flat list."
     )
     features: Rows = Field(
         description=f"One row a period, with up to {limits.REGRESSION_COLUMNS} features in any unit. "

@@ -49,14 +49,16 @@ class TrackRecord(BaseModel):
 
 
 class OptimalSharpe(BaseModel):
-    """The Sharpe ratio read as the optimum over k return streams, and what the true optimum may be."""
+    """The best Sharpe ratio read as the optimum over k return streams, and what the true optimum may be."""
 
     k: float = Field(description="Number of return streams that the search amounted to.")
     k_source: Literal["given", "noise", "parameters", "trials"] = Field(
         description="Where k comes from: the request, a match to the search's own noise, one more than "
         "the parameters that varied, or the number of trials."
     )
-    sharpe: float = Field(description="The in-sample Sharpe ratio that is taken as the optimum, annualised.")
+    sharpe: float = Field(
+        description="The best trial's annualised Sharpe ratio, which is taken as the optimum."
+    )
     t_squared: float = Field(description="Hotelling's T², without unit.")
     f_statistic: float = Field(description="T² as an F statistic on k and n − k degrees of freedom.")
     p_value: float = Field(description="Probability of an optimum this high if the true one is zero.")
@@ -93,6 +95,11 @@ class Markowitz(BaseModel):
     low: float = Field(description="Lower end of the true optimum's 95% interval, an annualised Sharpe.")
     high: float = Field(description="Upper end of that interval, an annualised Sharpe.")
     sric: float = Field(description="Annualised Sharpe to expect of that portfolio out of sample.")
+    inflation: float = Field(
+        default=1.0,
+        description="The factor by which autocorrelation raises the variance of the streams' means. "
+        "`p_value`, `low`, `high` and `sric` allow for it. It is 1 if the returns show none.",
+    )
     trials: int = Field(description="Trials that it was computed from: an even sample of a large family.")
     periods: int = Field(description="Periods that it was computed from.")
 
@@ -146,9 +153,15 @@ class Plateau(BaseModel):
     """Whether the result survives a small change of parameters."""
 
     shape: Literal["plateau", "spike"] = Field(
-        description="`plateau` if the nearest trials keep at least half of the Sharpe ratio."
+        description="`plateau` if the nearest trials keep at least half of the Sharpe ratio, and no one "
+        "parameter is a knife edge."
     )
-    neighbours: int = Field(description="Nearest trials in the parameters that were compared with it.")
+    knife_edges: list[str] = Field(
+        default=[], description="Parameters in which a step to either side loses over half of it."
+    )
+    neighbours: int = Field(
+        description="Nearest trials that were compared with it: along the first of `knife_edges`, if any."
+    )
     neighbour_sharpe: float = Field(description="Their median Sharpe ratio, annualised.")
     retention: float = Field(description="That median as a fraction of its own Sharpe ratio.")
     parameters: list[str] = Field(description="The parameters that varied, the most influential first.")

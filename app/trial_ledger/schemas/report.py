@@ -78,6 +78,7 @@ class FamilyReport(Shown):
     """The figures of one family of trials. Each null has its reason and remedy in `unavailable`.
 
     A figure about one trial is about `candidate` where that is set, and otherwise about `best`.
+    `optimal_sharpe` and `confidence_set` are always about `best`.
     """
 
     family: str = Field(description="The family's name. In `overall` it is the project's.")
@@ -141,7 +142,8 @@ class FamilyReport(Shown):
         default=[], description="Frozen choices against their live returns, oldest first."
     )
     unavailable: dict[str, str] = Field(
-        description="For each figure that is null, by its field's name: the reason and the remedy."
+        description="For each figure that is null, the reason and the remedy. The key is its path, such as "
+        "`pbo`, `verdict.more_years` or `rules[0].details`."
     )
 
 

@@ -45,7 +45,9 @@ class Bagging(Answer):
 
     rule: Literal["bagging"] = Field(default="bagging", description="Which details these are.")
     winner_sharpe: float = Field(description="Annualised Sharpe of the judged trial on its whole history.")
-    bagged: Bagged | None = Field(description="Null unless several trials have returns: log them.")
+    bagged: Bagged | None = Field(
+        description="Null unless the judged trial is the best and has rivals with returns."
+    )
     best_periods: int = Field(description="Fewest periods that earn half of the judged trial's profit.")
     rests_on_few_periods: bool = Field(description="Whether those are few, and no losses match them.")
 

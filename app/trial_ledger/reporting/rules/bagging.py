@@ -26,14 +26,18 @@ def bagging(family: Family) -> RuleCheck:
         evidence = "The judged trial makes no money, so there is nothing to keep."
         return _check("unknown", evidence, "Come back to this rule when a trial has a Sharpe above zero.")
     found = concentration(returns)
+    # A bag shows what picking the best is worth, and says nothing of a trial that was picked otherwise.
+    won = sharpe >= family.trials.sharpe[family.eligible].max()
     details = Bagging(
         winner_sharpe=sharpe,
         best_periods=found.periods,
         rests_on_few_periods=found.rests_on_them,
-        bagged=_bagged(family, aligned, subject),
+        bagged=_bagged(family, aligned, subject) if won else None,
     )
     half = f"Half of its profit comes from {found.periods:,} of its {len(returns):,} periods"
-    if details.bagged is None:
+    if not won:
+        evidence = f"Resampling tests the pick of the best trial, and the candidate is not the best. {half}"
+    elif details.bagged is None:
         evidence = f"The judged trial has no rival with returns to resample against. {half}"
     else:
         evidence = (
@@ -46,6 +50,9 @@ def bagging(family: Family) -> RuleCheck:
         return _check(
             "broken", f"{evidence}, with no losses to match: it rests on those few.", advice, details
         )
+    if not won:
+        advice = "Read the report without `candidate` to see how the search's winners hold up."
+        return _check("unknown", f"{evidence}.", advice, details)
     return _by_bag(f"{evidence}.", details)
 
 

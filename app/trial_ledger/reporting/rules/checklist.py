@@ -6,7 +6,7 @@ from trial_ledger.reporting.family import Family
 from trial_ledger.reporting.figures import Reasons
 from trial_ledger.reporting.rules.bagging import bagging
 from trial_ledger.reporting.rules.context import Context
-from trial_ledger.reporting.rules.holdout import Looks, holdout
+from trial_ledger.reporting.rules.holdout import NO_HOLDOUT, Looks, holdout
 from trial_ledger.reporting.rules.influence import influence
 from trial_ledger.reporting.rules.plans import plan, scopes
 from trial_ledger.reporting.rules.record import record
@@ -22,7 +22,7 @@ def checklist(family: Family, context: Context, verdict: Verdict, reasons: Reaso
     looks = Looks.of(family, covering)
     kept = holdout(family, context, looks) if looks else None
     if kept is None:
-        reasons["holdout"] = "No plan keeps data for a last test. Register one with `holdout_start`."
+        reasons["holdout"] = NO_HOLDOUT
     rules = [
         universes(family, context, verdict.luck_sharpe),
         bagging(family),

@@ -13,6 +13,8 @@ from trial_ledger.reporting.rules.plans import Scope
 from trial_ledger.reporting.trials import Indices, Times, codes
 from trial_ledger.schemas.rules import Holdout
 
+NO_HOLDOUT = "No plan keeps data for a last test. Register one with `holdout_start`."
+
 
 @dataclass(frozen=True)
 class Looks:

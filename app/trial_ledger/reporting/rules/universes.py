@@ -34,9 +34,13 @@ def universes(family: Family, context: Context, luck: float | None) -> RuleCheck
         return _check("unknown", evidence, "Come back to this rule when a trial has a Sharpe above zero.")
     twins = _twins(family, subject, kin, labels)
     if not twins.size:
-        evidence = f"The parameters that won on {home!r} have no result on the {_others(len(labels) - 1)}."
+        evidence = f"{_whose(family)} on {home!r} have no result on the {_others(len(labels) - 1)}."
         return _check("unknown", evidence, _RUN_ELSEWHERE)
     return _judge(family, subject, twins, luck, untried=len(labels) - 1 - len(twins))
+
+
+def _whose(family: Family) -> str:
+    return "The parameters that won" if family.subject == family.best else "The candidate's parameters"
 
 
 def _others(count: int) -> str:
@@ -105,7 +109,7 @@ def _judge(family: Family, subject: int, twins: Indices, luck: float | None, unt
         results=_results(trials.universe[twins].tolist(), sharpes),
     )
     evidence = (
-        f"The parameters that won on {details.home!r} with a Sharpe of {own:.2f} make money on "
+        f"{_whose(family)} on {details.home!r} with a Sharpe of {own:.2f} make money on "
         f"{details.positive:,} of {_others(len(twins))}. Their mean Sharpe there is "
         f"{details.mean_sharpe:.2f}, where luck reaches {details.luck_sharpe:.2f}"
         + ("." if measured else " if the securities are unrelated, which only their returns can show.")
