@@ -10,6 +10,7 @@ from scipy import special
 
 from trial_ledger.analysis.domains import Floats, Mask
 from trial_ledger.analysis.skill.freedom import freedom, numbered
+from trial_ledger.analysis.skill.hidden_choices import hides_choices
 from trial_ledger.reporting.contest import Contest
 
 # So many logged trials may stand for a larger number that left no result,
@@ -85,6 +86,7 @@ class BlindSpots:
             trials = members[family].tolist()
             params = [contest.params[trial] for trial in trials]
             unbounded = len(trials) <= 1 or (family in self._out_of_step and numbered(params))
+            unbounded = unbounded or (in_doubt[family] and hides_choices(params, contest.sharpe[trials]))
             k = len(trials) if unbounded else freedom(params)
             # If no parameters bound the search, each trial that was not logged is one more way to get lucky.
             total += k + unlogged[family] * (k == len(trials))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,12 +39,21 @@ class Contest:
         return max(len(self.sharpe) + self.declared, self.budget or 0)
 
     @property
+    def unspent(self) -> int:
+        return self.trials - len(self.sharpe) - self.declared
+
+    @cached_property
+    def errors(self) -> NDArray[np.float64]:
+        """Each trial's standard error of the annualised Sharpe."""
+        return np.asarray(np.sqrt(self.periods_per_year / np.fmax(self.observations, 1)))
+
+    @property
     def declared_by_subjects_family(self) -> int:
         return self.declared - sum(self.declared_elsewhere.values())
 
     @property
     def unspent_by_subjects_family(self) -> int:
-        return self.trials - len(self.sharpe) - self.declared - self.unspent_elsewhere
+        return self.unspent - self.unspent_elsewhere
 
     @property
     def subject_is_best(self) -> bool:

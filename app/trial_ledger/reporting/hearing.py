@@ -53,7 +53,7 @@ def hear(contest: Contest, subject: int) -> Hearing:
     spots = BlindSpots(
         contest, subject, hearing.out_of_step, replayed=bool(replayed), adaptive=hearing.search == "adaptive"
     )
-    in_doubt = spots.in_doubt(contest.sharpe / _errors(contest))
+    in_doubt = spots.in_doubt(contest.sharpe / contest.errors)
     if not in_doubt.any():
         return replace(hearing, k=spots.freedom(in_doubt)) if spots.own else hearing
 
@@ -79,7 +79,7 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool)
     )
     # Rows that sum several periods change the t statistic, and not the Sharpe that was reported.
     ratio = float(contest.sharpe[subject]) / test.t if abs(test.t) > 1e-3 else 0.0
-    error = float(_errors(contest)[subject])
+    error = float(contest.errors[subject])
     scale = ratio if ratio > 0 and (abs(test.t) > 1 or math.isclose(ratio, error, rel_tol=0.5)) else error
 
     correlation = np.zeros(len(held))
@@ -106,7 +106,7 @@ def _out_of_step(contest: Contest, subject: int, columns: Columns, spread: float
 
 
 def _on_summary(contest: Contest, subject: int) -> Hearing:
-    periods, error = float(contest.observations[subject]), float(_errors(contest)[subject])
+    periods, error = float(contest.observations[subject]), float(contest.errors[subject])
     # The winner's own skew is flattered by its luck, so the typical one counts if it is worse.
     skews = contest.skew[contest.eligible & (contest.family == contest.family[subject])]
     skews = skews[~np.isnan(skews)]
@@ -118,18 +118,13 @@ def _on_summary(contest: Contest, subject: int) -> Hearing:
     return Hearing(t, error, odds, "fixed", lead, obstacle_in_summary(t / math.sqrt(periods)))
 
 
-def _errors(contest: Contest) -> np.ndarray:
-    """Each trial's standard error of the annualised Sharpe."""
-    return np.asarray(np.sqrt(contest.periods_per_year / np.fmax(contest.observations, 1)))
-
-
 def _lead(contest: Contest, subject: int, correlation: np.ndarray) -> Lead | None:
     if not contest.subject_is_best:
         return None
-    errors = _errors(contest) / _errors(contest)[subject]
+    errors = contest.errors / contest.errors[subject]
     covariances = correlation * errors
     # Copies of the subject, to single precision, move with it.
     covariances[np.abs(covariances - 1) < 1e-5] = covariances[subject] = 1
-    estimates = contest.sharpe / _errors(contest)[subject]
+    estimates = contest.sharpe / contest.errors[subject]
     place = int(contest.eligible[:subject].sum())
     return Lead.over(estimates[contest.eligible], covariances[contest.eligible], place)

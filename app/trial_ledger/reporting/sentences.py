@@ -60,7 +60,7 @@ def tested(
         f"The {'best' if contest.subject_is_best else 'chosen'} trial (Sharpe {sharpe:.2f} against {against})"
     )
     trials = _counted(contest.trials)
-    if contest.trials > len(contest.sharpe) + contest.declared:
+    if contest.unspent:
         trials = f"the planned {trials}"
     if outcome == "cannot_tell":
         return (

@@ -8,12 +8,12 @@ import numpy as np
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.analysis.optimal import optimal_p_value
 from trial_ledger.analysis.roots import solve
-from trial_ledger.analysis.skill.interval import true_t
 from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS
 from trial_ledger.analysis.skill.odds import LEVEL
 from trial_ledger.reporting import sentences
 from trial_ledger.reporting.contest import Contest
-from trial_ledger.reporting.hearing import Hearing, hear
+from trial_ledger.reporting.expectation import true_sharpe
+from trial_ledger.reporting.hearing import hear
 from trial_ledger.schemas.verdict import Outcome, Verdict, Winner
 
 __all__ = ["Contest", "Judgement", "judge"]
@@ -45,7 +45,7 @@ def judge(contest: Contest) -> Judgement:
     outcome: Outcome = "beats_luck" if p_value <= LEVEL else "within_luck"
     if outcome == "within_luck" and hearing.passes_if_fixed:
         outcome = "cannot_tell"
-    winner = _winner(contest, subject, hearing)
+    winner = true_sharpe(contest, subject, hearing)
     more_years = _more_years(contest, subject, bar) if outcome == "within_luck" else None
     summary, next_step = sentences.tested(contest, subject, hearing, outcome, p_value, winner, more_years)
     verdict = Verdict(
@@ -77,25 +77,6 @@ def _untested(contest: Contest, summary: str, next_step: str) -> Judgement:
         trials_judged=contest.trials,
     )
     return Judgement(verdict, None, f"{summary} {next_step}", None, np.empty(0))
-
-
-def _winner(contest: Contest, subject: int, hearing: Hearing) -> Winner | None:
-    s = contest.sharpe[subject] / math.sqrt(contest.periods_per_year[subject])
-    skew, kurtosis = np.nan_to_num(contest.skew[subject]), np.fmax(contest.kurtosis[subject], 3)
-    # A winner's own skew is partly luck, so it may only widen the interval.
-    variance = float(1 - min(skew * s, 0) + (kurtosis - 1) * s * s / 4)
-    if (interval := true_t(hearing.t, hearing.odds, hearing.lead, variance)) is None:
-        return None
-    estimate = interval.estimate
-    if hearing.odds.freedom is not None:
-        # That bound is the worst that a search could do, and no guess at what this one did.
-        estimate = max(estimate, min(0, hearing.t - float(hearing.fixed_odds.quantile(0.5))))
-    return Winner(
-        estimate=estimate * hearing.scale,
-        low=interval.low * hearing.scale,
-        high=interval.high * hearing.scale,
-        method=sentences.BY_LEAD if interval.by_lead else sentences.BY_REACH,
-    )
 
 
 def _more_years(contest: Contest, subject: int, bar: float) -> float | None:

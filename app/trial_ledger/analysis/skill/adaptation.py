@@ -12,12 +12,14 @@ from scipy import special
 
 from trial_ledger.analysis.skill.clues import investigate
 from trial_ledger.analysis.skill.columns import Columns, Indices
+from trial_ledger.analysis.skill.course import Clues
 from trial_ledger.analysis.skill.gauge import fitted_gains
 from trial_ledger.analysis.skill.odds import LEVEL
 from trial_ledger.analysis.skill.probes import probed_knobs
 from trial_ledger.analysis.skill.surprises import signs
 from trial_ledger.analysis.skill.survey import Survey
 from trial_ledger.analysis.skill.traces import chasing
+from trial_ledger.analysis.skill.variants import variants_of_best
 
 _FEWEST_TRIALS = 3
 _EVIDENT_P_VALUE = 0.025
@@ -117,7 +119,19 @@ def _gauge(survey: Survey, declared: bool) -> Adaptation:
         own = signs(scores[related], gram[np.ix_(related, related)]) if related.any() else None
         net_gain = max(net_gain, min(fitted_gains(clues | own, declared=declared)[1], gain) if own else gain)
     floor = max(_blend_floor(survey), _gradient_floor(survey), spliced)
-    return Adaptation(max(gain, floor), max(net_gain, floor), chasing_p_value)
+    most = _one_idea_ceiling(survey, clues, declared) if gain or net_gain else Adaptation()
+    return Adaptation(
+        max(min(gain, most.gain), floor), max(min(net_gain, most.net_gain), floor), chasing_p_value
+    )
+
+
+def _one_idea_ceiling(survey: Survey, clues: Clues, declared: bool) -> Adaptation:
+    """Variants of one idea gain by being tried on a winner, and by following each other. That is all."""
+    if (variants := variants_of_best(survey.columns, survey.trials)) is None:
+        return Adaptation(math.inf, math.inf)
+    chosen = float(max(clues["climb_gain"], clues["unordered_gain"], 0))
+    own = _measure(survey.columns, variants, survey.spread, declared)
+    return Adaptation(chosen + own.gain, chosen + own.net_gain)
 
 
 def _blend_floor(survey: Survey) -> float:

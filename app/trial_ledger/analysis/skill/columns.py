@@ -26,24 +26,25 @@ class Columns:
 
     A trial's `score` is its sum over its root sum of squares: close to its t statistic. With no skill the
     scores are standard normal, and their correlations are the inner products of the unit vectors.
+    A row of those sums `stride` periods, or more in a long history.
     """
 
-    def __init__(self, returns: ArrayLike) -> None:
+    def __init__(self, returns: ArrayLike, stride: int = 1) -> None:
         self.matrix = _as_matrix(returns)
         periods, trials = self.matrix.shape
-        self.stride = -(-periods // _MOST_ROWS)
+        self.stride = max(stride, -(-periods // _MOST_ROWS))
         self.rows = -(-periods // self.stride)
         self.count, self.score = np.full(trials, float(periods)), np.zeros(trials)
         self.varies, self.ruined = np.zeros(trials, np.bool_), np.zeros(trials, np.bool_)
-        self._size, self._gaps = np.ones(trials), False
+        self._size, self._growth, self._gaps = np.ones(trials), np.ones(trials), False
         self._kept: Singles | None = None
         kept = np.empty((trials, self.rows), np.float32) if trials * self.rows <= _KEPT_CELLS else None
         width = max(_CHUNK_CELLS // periods, 1)
         for start in range(0, trials, width):
             some = slice(start, start + width)
-            scaled = self._measure(some)
+            rows = self._measure(some)
             if kept is not None:
-                kept[some] = self._normalise(scaled)
+                kept[some] = _normalise(rows)
         self._kept = kept
 
     @cached_property
@@ -54,11 +55,16 @@ class Columns:
             self.score * np.sqrt(np.maximum(self.count - 1, 0) / np.maximum(self.count, 1) / spread)
         )
 
+    def row_scores(self, trials: Indices) -> NDArray[np.float64]:
+        """On the scale of `score`, but adding up exactly as the unit vectors do."""
+        growth = self._growth[trials]
+        return np.asarray(self.score[trials] * np.median(growth) / growth)
+
     def unit(self, trials: Indices) -> Singles:
-        """Shape (len(trials), rows). A long history is summed over `stride` periods a row."""
+        """Shape (len(trials), rows)."""
         if self._kept is not None:
             return self._kept[trials]
-        return np.concatenate([self._normalise(self._scaled(some)) for some in self._split(trials)])
+        return np.concatenate([_normalise(self._summed(self._scaled(some))) for some in self._split(trials)])
 
     def chunks(self, trials: Indices) -> Iterator[Singles]:
         return map(self.unit, self._split(trials))
@@ -95,7 +101,10 @@ class Columns:
         if (low <= -1).any():
             usual = np.abs(scaled).sum(axis=1) / np.maximum(np.count_nonzero(scaled, axis=1), 1) * size
             self.ruined[some] = (low <= -1) & (usual < _LARGEST_USUAL_RETURN)
-        return scaled
+        rows = self._summed(scaled)
+        if self.stride > 1:
+            self._growth[some] = np.maximum(np.linalg.norm(rows, axis=1) / np.where(length, length, 1), 0.1)
+        return rows
 
     def _scaled(self, some: slice | Indices) -> Singles:
         values = self.matrix.T[some]
@@ -105,11 +114,15 @@ class Columns:
             np.copyto(scaled, 0, where=np.isnan(scaled))
         return np.asarray(scaled)
 
-    def _normalise(self, scaled: Singles) -> Singles:
-        if self.stride > 1:
-            scaled = np.add.reduceat(scaled, np.arange(0, scaled.shape[1], self.stride), axis=1)
-        scaled *= 1 / np.maximum(np.sqrt(np.vecdot(scaled, scaled)), np.float32(1e-20))[:, None]
-        return scaled
+    def _summed(self, scaled: Singles) -> Singles:
+        if self.stride == 1:
+            return scaled
+        return np.add.reduceat(scaled, np.arange(0, scaled.shape[1], self.stride), axis=1)
+
+
+def _normalise(rows: Singles) -> Singles:
+    rows *= 1 / np.maximum(np.sqrt(np.vecdot(rows, rows)), np.float32(1e-20))[:, None]
+    return rows
 
 
 def _as_matrix(returns: ArrayLike) -> NDArray[np.floating[Any]]:

@@ -22,8 +22,8 @@ class Families:
 def family_by_family(field: Field, families: Families, *, declared: bool) -> Adaptation:
     """Each family's gain raises its own draws alone. `families` speaks of the field's trials."""
     columns, trials, family = field.columns, field.trials, families.numbers
-    kin = family == family[trials == field.subject]
-    own = measure_adaptation(columns, trials[kin], field.subject, field.spread, declared=declared)
+    kin, (summed, spread) = family == family[trials == field.subject], field.long_run
+    own = measure_adaptation(summed, trials[kin], field.subject, spread, declared=declared)
     own = own.with_unseen(families.unseen_kin / kin.sum())
     if not (own.gain or own.net_gain):
         return own
@@ -33,7 +33,7 @@ def family_by_family(field: Field, families: Families, *, declared: bool) -> Ada
     groups, gains = [trials[family == number] for number in largest], []
     for group in groups:
         best = int(group[columns.sharpe[group].argmax()])
-        gains.append(measure_adaptation(columns, group, best, field.spread, declared=False).gain)
+        gains.append(measure_adaptation(summed, group, best, spread, declared=False).gain)
     groups += [trials[~kin & ~np.isin(family, largest)], trials[kin]]
     gains.append(max(own.gain, *gains))
     rivals = (np.intersect1d(group, field.rivals) for group in groups)

@@ -1,12 +1,15 @@
 """The judged trial beside its rivals, as if they were a fixed list."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from trial_ledger.analysis.skill.columns import Columns, Indices
 from trial_ledger.analysis.skill.odds import Odds
 from trial_ledger.analysis.skill.shape import measure_shape
+
+_MARKED, _BLOCK, _FEWEST_BLOCKS = math.log(1.3), 2, 60
 
 
 class Field:
@@ -32,3 +35,15 @@ class Field:
         self.spread = self.shape.spread
         # Trials that clearly lose could not have won by luck, so they cost no power.
         self.rivals: Indices = trials[(columns.score[trials] > -clear * self.spread) | (trials == subject)]
+
+    @cached_property
+    def long_run(self) -> tuple[Columns, float]:
+        """The columns and the spread for a replay.
+
+        Where returns depend on earlier ones, trials' scores are related as their sums over blocks are.
+        """
+        inflation = self.shape.inflation
+        stride = min(math.ceil(_BLOCK * max(inflation, 1 / inflation)), len(self.series) // _FEWEST_BLOCKS)
+        if abs(math.log(inflation)) < _MARKED or stride <= self.columns.stride:
+            return self.columns, self.spread
+        return Columns(self.columns.matrix, stride), math.sqrt(inflation)

@@ -23,13 +23,25 @@ class Interval:
     by_lead: bool
 
 
-def true_t(t: float, odds: Odds, lead: Lead | None, variance_factor: float) -> Interval | None:
+def true_t(t: float, odds: Odds, lead: Lead | None, variance_factor: float, lost: int) -> Interval | None:
     """A 95% interval, or None if luck has no bound.
 
     The winner of a fixed list is judged by its `lead` over its rivals, in standard errors: a runaway winner
     loses nothing to selection. After an adaptive search, or with no lead, all that luck can reach comes off.
-    `variance_factor` is Mertens's.
+    `variance_factor` is Mertens's, and `lost` counts the trials that ran and left no result.
     """
+    found = _interval(t, odds, lead, variance_factor)
+    if found is None or not (odds.unseen and lead):
+        return found
+    # Trials with no returns are taken as independent, but may all be copies. The lost may be close behind.
+    alone = Odds(odds.periods, odds.shape, unseen=1)
+    copies = replace(odds, unseen=0) if odds.drawn else alone
+    high = (_interval(t, copies, lead if odds.drawn else None, variance_factor) or found).high
+    low = (_interval(t, replace(alone, unseen=1 + lost), None, variance_factor) or found).low
+    return replace(found, low=min(found.low, low), high=max(found.high, high))
+
+
+def _interval(t: float, odds: Odds, lead: Lead | None, variance_factor: float) -> Interval | None:
     bar = float(odds.quantile(0.95))
     if odds.credit:
         # Signs of an edge make the trial's Sharpe no less inflated.

@@ -60,7 +60,9 @@ class Odds:
     def score(self, t: Floats) -> Floats:
         """The score that independent, symmetric returns would reach as rarely."""
         shape, n = self.shape, self.periods
-        t = (t - shape.spared) / math.sqrt(shape.inflation)
+        t = t / math.sqrt(shape.inflation)
+        if shape.crashes:
+            t = shape.crashes.normal_t(t)
         if shape.doubt > 0:
             # An estimated scale gives Student's tails.
             t = np.sign(t) * np.sqrt(np.log1p(2 * shape.doubt * t * t) / (2 * shape.doubt))

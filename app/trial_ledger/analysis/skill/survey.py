@@ -25,7 +25,8 @@ class Survey:
 
     def __init__(self, columns: Columns, trials: Indices, spread: float) -> None:
         self.columns, self.trials, self.long = columns, trials, len(trials) > SAMPLE
-        self.scores: Floats = columns.score[trials] / spread
+        self.spread = spread
+        self.scores: Floats = columns.row_scores(trials) / spread
         self._noise = noise(columns, _DRAWS, _SEED)
         self._sampled = _outline(self.scores) if self.long else np.arange(len(trials))
         self.course = self._course(self._sampled)

@@ -75,12 +75,15 @@ def judge_column(
     unseen += len(order) - len(field.trials)
 
     # Pooled families may be one search, split up, or several that interleave.
-    pooled = measure_adaptation(columns, field.trials, subject, field.spread, declared=adaptive)
+    summed, spread = field.long_run
+    pooled = measure_adaptation(summed, field.trials, subject, spread, declared=adaptive)
     views = [pooled.with_unseen(unseen / len(field.trials))]
     if families and np.ptp(numbers := families.numbers[columns.varies[order]]):
         views.append(family_by_family(field, replace(families, numbers=numbers), declared=adaptive))
     adaptation = Adaptation.strongest(views)
-    gain, credit = adaptation.net_gain, adaptation.gain - adaptation.net_gain
+    # To dodge a crash is a greater surprise than normal returns allow, and would pass for a sign of an edge.
+    gain = max(adaptation.gain, adaptation.net_gain) if shape.crashes else adaptation.net_gain
+    credit = adaptation.gain - gain
 
     if columns.stride > 1:
         # Summed into a few rows, brief trials would seem alike.
