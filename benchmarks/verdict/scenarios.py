@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.verdict import (
+    crossed,
     desks,
     fixed,
     habits,
@@ -129,6 +130,7 @@ FITTED = _named(
     **routines.ADAPTIVE,
 )
 HELD_OUT = _named(**held_out.SEARCHES)
+CROSSED = _named(**crossed.SEARCHES)
 OPTUNA = _named(
     optuna_random=search(sampler("RandomSampler"), rules(2), 80),
     optuna_tpe=search(sampler("TPESampler"), rules(2), 80),
@@ -182,7 +184,12 @@ TRAPS = _named(
 ) | {
     "tiny_summaries": ledgers.summaries(traps.noise(20, 50), search="fixed"),
     "equity_summaries": ledgers.summaries(traps.equity(250, 10), search="fixed"),
-    "named_summaries": traps.named_summaries(habits.greedy_signals),
+    "named_summaries": traps.labelled(habits.greedy_signals, lambda trial: {"rule": f"rule {trial}"}),
+    "numbered_greedy": traps.labelled(
+        habits.greedy_signals, lambda trial: {"add": trial // 2, "up": trial % 2}
+    ),
+    "numbered_filters": traps.labelled(habits.stacked_filters, lambda trial: {"filter": trial * 37 % 61}),
+    "numbered_climb": traps.labelled(habits.hill_climb, lambda trial: {"step": trial}),
     "best_of_a_list": traps.best_kept(fixed.independent, 3),
     "best_of_a_climb": traps.best_kept(habits.stacked_filters, 3),
     "many_studies": ledgers.interleaved(*[search(using.evolve, votes(6), 40)] * 10),
@@ -199,6 +206,7 @@ GROUPS = {
     "Other fixed searches": AWKWARD,
     "Other adaptive searches": FITTED,
     "Searches held out of fitting": HELD_OUT,
+    "Searches on awkward returns": CROSSED,
     "Optuna's samplers": OPTUNA,
     "Incomplete and pooled ledgers": LEDGERS,
 }

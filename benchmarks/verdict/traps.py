@@ -1,5 +1,7 @@
 """Returns that flatter a trial with no skill, often because they are not what they are said to be."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.random import Generator
 
@@ -96,12 +98,12 @@ def split(scenario: Scenario, size: int) -> Ledger:
     return ledger
 
 
-def named_summaries(scenario: Scenario) -> Ledger:
-    """Summaries whose one parameter is a formula, which hides how many choices it holds."""
+def labelled(scenario: Scenario, params: Callable[[int], dict[str, str | int]]) -> Ledger:
+    """Summaries whose parameters name each trial, which hides how many choices it holds."""
 
     def ledger(rng: Generator, skill: float) -> History:
         history = summaries(scenario)(rng, skill)
-        history.params.extend({"rule": f"rule {trial}"} for trial in range(history.returns.shape[1]))
+        history.params.extend(map(params, range(history.returns.shape[1])))
         return history
 
     return ledger

@@ -40,20 +40,12 @@ class Benchmark:
             return None
         return self.series.onto(stamps)
 
-    def onto(
-        self,
-        stamps: Microseconds | None,
-        periods: int,
-        periods_per_year: float,
-        returns: Floats | None = None,
-    ) -> Floats | None:
+    def onto(self, returns: Floats, stamps: Microseconds | None, periods_per_year: float) -> Floats | None:
         """Its return over each period, or None if it covers too few. `returns` settle how dates are read."""
-        if (alignment := self.align(stamps, periods, periods_per_year)) is None:
+        if (alignment := self.align(stamps, len(returns), periods_per_year)) is None:
             return None
-        cover = alignment.covers[0 if returns is None else alignment.choose(returns[None])[0][0]]
-        if not cover.suffices:
-            return None
-        return cover.returns if returns is None else cover.bar(returns[None])[0]
+        cover = alignment.covers[alignment.choose(returns[None])[0][0]]
+        return cover.bar(returns[None])[0] if cover.suffices else None
 
 
 def applying(benchmarks: Mapping[str | None, Benchmark], trials: Trials) -> Mask:

@@ -11,12 +11,10 @@ from trial_ledger.analysis.domains import Mask
 from trial_ledger.chain.entries import SeriesReader
 from trial_ledger.reporting.benchmarks import Benchmark
 from trial_ledger.reporting.evidence import Evidence, Tally
-from trial_ledger.reporting.footings import MEASURING_REMEDY, Footings
+from trial_ledger.reporting.footings import Footings
 from trial_ledger.reporting.returns import Aligned, Measured, measure
 from trial_ledger.reporting.trials import Indices, Trials, given
 from trial_ledger.schemas.remarks import Remark
-
-__all__ = ["MEASURING_REMEDY", "STATUSES", "Family", "assemble"]
 
 STATUSES = ("complete", "failed", "pruned", "flat", "constant", "ruined", "withdrawn", "moved", "declared")
 # Conventions for one calendar differ by less: 365 days against 252.
@@ -85,12 +83,12 @@ def assemble(
     moved = np.zeros(len(trials), np.bool_) if family is None else trials.family != family
     eligible = standing = (trials.status == "complete") & ~trials.withdrawn & ~moved
     footings = Footings.of(measured, benchmarks, _remarks(evidence, tally.members))
-    short = footings.short(standing)
-    if (standing & ~short).any() and short.any():
-        # A Sharpe over an easier bar can't be ranked with the others. Such trials only raise luck's.
-        eligible = standing & ~short
-        trials = replace(trials, sharpe=np.where(short, np.nan, trials.sharpe))
-        aligned = aligned and _without(aligned, short)
+    short, unmeasured = footings.short(standing), footings.unmeasured
+    if (standing & ~short).any() and unmeasured.any():
+        # Their excess returns are unknown, so they only raise the bar.
+        eligible = standing & ~unmeasured
+        trials = replace(trials, sharpe=np.where(unmeasured, np.nan, trials.sharpe))
+        aligned = aligned and _without(aligned, unmeasured)
 
     best = int(np.where(eligible, trials.sharpe, -np.inf).argmax()) if eligible.any() else None
     chosen = None
@@ -108,7 +106,7 @@ def assemble(
         candidate=chosen,
         statuses=_statuses(trials, moved, tally, hidden),
         unlogged=tally.declared + hidden,
-        benchmark=None if judged is None or missed else footings.name(judged),
+        benchmark=None if judged is None or unmeasured[judged] else footings.name(judged),
         missed_benchmark=missed,
         warnings=footings.warnings(standing, eligible) + _warnings(measured, eligible, evidence),
     )

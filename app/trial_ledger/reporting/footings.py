@@ -1,4 +1,4 @@
-"""What each trial of a family was measured against, and so which of their Sharpe ratios can be ranked."""
+"""What each trial of a family was measured against, and so which of them may pass."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -77,22 +77,18 @@ class Footings:
 
     def warnings(self, standing: Mask, eligible: Mask) -> list[str]:
         warnings, short = [], self.short(standing)
-
-        def fate(some: Mask, otherwise: str) -> str:
-            return otherwise if (eligible & some).any() else "count but can't be the best"
-
         if (some := self.unmeasured).any():
             whose = "the project's" if self.owed[some].all() else "their"
+            fate = "are compared with zero" if (eligible & some).any() else "count but can't be the best"
             warnings.append(
                 f"Trials that could not be measured against {whose} benchmark ({some.sum():,}) "
-                f"{fate(some, 'are compared with zero')}. {self._example(some)}{MEASURING_REMEDY}"
+                f"{fate}. {self._example(some)}{MEASURING_REMEDY}"
             )
         if (some := short & ~self.unmeasured).any():
             lacked = "benchmark series" if self.level[standing].max() == _SERIES else "risk-free rate"
             warnings.append(
                 f"Some trials have a {lacked} and some have none, so their Sharpe ratios are not alike. "
-                f"Those without ({some.sum():,}) {fate(some, 'never pass')}. "
-                "Set a benchmark for the project."
+                f"Those without ({some.sum():,}) can't beat luck. Set a benchmark for the project."
             )
         if (some := standing & ~short & given(self.remarks)).any():
             warnings.append(f"Check the benchmark of some trials ({some.sum():,}). {self._example(some)}")

@@ -16,8 +16,9 @@ from trial_ledger.reporting import comparisons
 from trial_ledger.reporting.benchmarks import Benchmark
 from trial_ledger.reporting.budgets import Share, with_budgets
 from trial_ledger.reporting.evidence import Evidence, gather
-from trial_ledger.reporting.family import MEASURING_REMEDY, Family, assemble
+from trial_ledger.reporting.family import Family, assemble
 from trial_ledger.reporting.figures import CLASSICAL, KSource, Reasons, TrialFigures, sharpe_source
+from trial_ledger.reporting.footings import MEASURING_REMEDY
 from trial_ledger.reporting.nulls import nested_reasons
 from trial_ledger.reporting.parameters import Landscape
 from trial_ledger.reporting.plateau import plateau
@@ -205,7 +206,7 @@ def _verdict(family: Family, verdict: Verdict) -> Verdict:
     elif family.missed_benchmark and verdict.outcome == "beats_luck":
         summary = (
             f"The trial could not be measured against {family.missed_benchmark}: "
-            "it passes the test against zero, which a rising market can do for it."
+            f"it passes the test against {family.benchmark or 'zero'}, which a rising market can do for it."
         )
         next_step = MEASURING_REMEDY
     else:

@@ -19,5 +19,6 @@ class Remark(NamedTuple):
         return None
 
     def before(self, note: str | None) -> str:
-        line = f"{_OPENINGS[self.applied]}{self.words}."
-        return f"{line}\n{note}"[: limits.NOTE_LENGTH] if note else line
+        """The user's note is never cut: where room is short, the remark is."""
+        opening, rest = _OPENINGS[self.applied], f".\n{note}" if note else "."
+        return opening + self.words[: max(limits.NOTE_LENGTH - len(opening) - len(rest), 0)] + rest

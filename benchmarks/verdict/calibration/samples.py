@@ -18,7 +18,6 @@ from benchmarks.verdict.scenarios import AWKWARD, CORE, CORE_ADAPTIVE, FITTED, O
 from trial_ledger.analysis.skill.clues import investigate
 from trial_ledger.analysis.skill.columns import Columns
 from trial_ledger.analysis.skill.course import Clues
-from trial_ledger.analysis.skill.draws import best_scores
 from trial_ledger.analysis.skill.field import Field
 from trial_ledger.analysis.skill.obstacles import obstacle_in_returns
 from trial_ledger.analysis.skill.odds import LEVEL, Odds
@@ -113,9 +112,10 @@ def _reduce(returns: Array) -> tuple[Clues, float, float, float, float] | None:
     field = Field(columns, best, np.arange(returns.shape[1]))
     series = returns[~np.isnan(returns[:, best]), best]
     truth = series.imag.mean() / series.real.std() * math.sqrt(len(series) / field.shape.inflation)
-    bar, most = np.quantile(best_scores(columns, field.rivals, range(1)), [1 - LEVEL, 1 - LEVEL / 2])
+    bar, most = np.quantile(field.draws(field.rivals, range(1)), [1 - LEVEL, 1 - LEVEL / 2])
     score = float(Odds(len(series), field.shape).score(np.array(field.t)))
     if obstacle_in_returns(field.series, field.shape.inflation):
         score = UNTESTABLE
-    clues = investigate(Survey(columns, field.trials, field.spread))[0]
+    summed, spread = field.long_run
+    clues = investigate(Survey(summed, field.trials, spread))[0]
     return clues, field.t, truth, score - bar, score - truth - most

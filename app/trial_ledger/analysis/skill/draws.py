@@ -15,17 +15,17 @@ from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
 BATCH = 1_200
 
 
-def noise(columns: Columns, draws: int, seed: int) -> Singles:
+def noise(columns: Columns, draws: int, seed: int, *, normal: bool = False) -> Singles:
     """Shape (rows, draws). A trial's unit vector times a column of it is that trial's score in one draw."""
-    return _noise(columns.rows, draws, seed, summed=columns.stride > 1)
+    # Where a row stands for many periods, its sum of many signs is normal.
+    return _noise(columns.rows, draws, seed, normal=normal or columns.stride > 1)
 
 
 # The families of a project mostly have the same length, and so the same histories.
 @lru_cache(maxsize=4)
-def _noise(rows: int, draws: int, seed: int, *, summed: bool) -> Singles:
+def _noise(rows: int, draws: int, seed: int, *, normal: bool) -> Singles:
     rng = np.random.default_rng(seed)
-    if summed:
-        # A row stands for many periods, and a sum of many signs is normal.
+    if normal:
         values = rng.standard_normal((rows, draws), dtype=np.float32)
     else:
         bits = np.unpackbits(rng.integers(256, size=(rows, -(-draws // 8)), dtype=np.uint8), 1, draws)
@@ -34,9 +34,11 @@ def _noise(rows: int, draws: int, seed: int, *, summed: bool) -> Singles:
     return values
 
 
-def best_scores(columns: Columns, trials: Indices, batches: range) -> NDArray[np.float64]:
+def best_scores(
+    columns: Columns, trials: Indices, batches: range, *, normal: bool = False
+) -> NDArray[np.float64]:
     """The best score among `trials` in each of BATCH draws a batch."""
-    parts = [noise(columns, BATCH // 2, seed) for seed in batches]
+    parts = [noise(columns, BATCH // 2, seed, normal=normal) for seed in batches]
     # Each history's mirror image is a second draw, for free.
     best = np.full((len(parts), 2, BATCH // 2), -np.inf)
     for unit in columns.chunks(trials):

@@ -6,7 +6,6 @@ import numpy as np
 
 from trial_ledger.analysis.skill.adaptation import Adaptation, measure_adaptation
 from trial_ledger.analysis.skill.columns import Indices
-from trial_ledger.analysis.skill.draws import best_scores
 from trial_ledger.analysis.skill.field import Field
 from trial_ledger.analysis.skill.odds import LEVEL
 
@@ -36,8 +35,7 @@ def family_by_family(field: Field, families: Families, *, declared: bool) -> Ada
         gains.append(measure_adaptation(summed, group, best, spread, declared=False).gain)
     groups += [trials[~kin & ~np.isin(family, largest)], trials[kin]]
     gains.append(max(own.gain, *gains))
-    rivals = (np.intersect1d(group, field.rivals) for group in groups)
-    draws = np.column_stack([best_scores(columns, each, range(1)) for each in rivals])
+    draws = np.column_stack([field.draws(group, range(1)) for group in groups])
 
     def rise(own_gain: float) -> float:
         plain, raised = (np.quantile(np.max(draws + by, axis=1), 1 - LEVEL) for by in (0, [*gains, own_gain]))

@@ -5,11 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from trial_ledger.analysis.domains import Floats
 from trial_ledger.analysis.skill.columns import Columns, Indices
+from trial_ledger.analysis.skill.draws import best_scores
 from trial_ledger.analysis.skill.odds import Odds
 from trial_ledger.analysis.skill.shape import measure_shape
 
-_MARKED, _BLOCK, _FEWEST_BLOCKS = math.log(1.3), 2, 60
+_MARKED = math.log(1.3)  # of the long-run variance over that of one period
+_BLOCK, _FEWEST_BLOCKS = 2, 60  # a block is twice that ratio long
 
 
 class Field:
@@ -35,6 +38,11 @@ class Field:
         self.spread = self.shape.spread
         # Trials that clearly lose could not have won by luck, so they cost no power.
         self.rivals: Indices = trials[(columns.score[trials] > -clear * self.spread) | (trials == subject)]
+
+    def draws(self, trials: Indices, batches: range) -> Floats:
+        """Luck's best among those that are rivals. A score that allows for crashes is normal already."""
+        rivals = np.intersect1d(trials, self.rivals)
+        return best_scores(self.columns, rivals, batches, normal=bool(self.shape.crashes))
 
     @cached_property
     def long_run(self) -> tuple[Columns, float]:

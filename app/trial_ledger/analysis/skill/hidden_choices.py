@@ -51,6 +51,7 @@ def _varied(params: Sequence[Params]) -> Iterator[tuple[Indices, bool]]:
     for key in dict.fromkeys(key for each in params for key in each):
         values = [each.get(key) for each in params]
         numeric = all(isinstance(value, float | int) for value in values)
-        distinct, ranks = np.unique(values if numeric else [*map(repr, values)], return_inverse=True)
+        comparable = np.array(values, float) if numeric else np.array([*map(repr, values)], object)
+        distinct, ranks = np.unique(comparable, return_inverse=True)
         if len(distinct) > 1:
             yield ranks, not numeric or len(distinct) == 2 or bool(np.median(np.diff(distinct)) == 1)

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from trial_ledger.analysis.domains import require
 from trial_ledger.analysis.skill.adaptation import Adaptation, measure_adaptation
 from trial_ledger.analysis.skill.columns import Columns, Indices
-from trial_ledger.analysis.skill.draws import best_scores
 from trial_ledger.analysis.skill.families import Families, family_by_family
 from trial_ledger.analysis.skill.field import Field
 from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS, Obstacle, obstacle_in_returns
@@ -88,11 +87,11 @@ def judge_column(
     if columns.stride > 1:
         # Summed into a few rows, brief trials would seem alike.
         unseen += int(np.sum(columns.count[rivals] < FEWEST_PERIODS * columns.stride))
-    scores = best_scores(columns, rivals, range(1))
+    scores = field.draws(rivals, range(1))
     odds = Odds(len(series), shape, np.sort(scores), len(rivals), gain, unseen, credit=credit)
     if abs(odds.exceedance(t) - LEVEL) < 2.5 * math.sqrt(LEVEL * (1 - LEVEL) / len(scores)):
         batches = int(np.clip(_CLOSE_CALL_CELLS // (len(rivals) * columns.rows), 3, _CLOSE_CALL_BATCHES))
-        odds = replace(odds, draws=np.sort([*scores, *best_scores(columns, rivals, range(1, batches))]))
+        odds = replace(odds, draws=np.sort([*scores, *field.draws(rivals, range(1, batches))]))
     obstacle = obstacle_in_returns(series, shape.inflation)
     return SkillTest(
         p_value=1.0 if obstacle else float(odds.exceedance(t)),

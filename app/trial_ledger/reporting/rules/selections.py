@@ -124,7 +124,7 @@ def _bar(family: Family, context: Context, selection: Entry, trial: int, live: _
     # A series is brought up to date by sending it again under its name.
     newest = [each for each in entries if "returns" in each and each.get("name") == then.get("name")][-1]
     later = Benchmark.read(newest, context.read_series)
-    known = later.onto(live.stamps, len(live.stamps), live.periods_per_year) if len(live.stamps) > 1 else None
+    known = later.onto(live.returns, live.stamps, live.periods_per_year) if len(live.stamps) > 1 else None
     return np.where(np.isnan(live.benchmark), np.nan if known is None else known, live.benchmark)
 
 
