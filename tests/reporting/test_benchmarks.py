@@ -148,28 +148,29 @@ def test_a_rate_never_replaces_the_projects_series():
         ({"risk_free_rate": 0.5}, {}, None),
     ],
 )
-def test_a_trial_over_an_easier_bar_counts_and_cannot_win(harder, easier, project):
+def test_a_trial_over_an_easier_bar_competes_and_cannot_pass(harder, easier, project):
     chain = Chain()
     measured, spared = trackers(chain, 8, **harder), trackers(chain, 3, seed=1, **easier)
     if project:
         chain.add("benchmark", **project)
     family = chain.family()
-    assert (family.trials, family.verdict.outcome, family.best.id in measured) == (11, "within_luck", True)
-    assert "(3) count but can't be the best" in family.warnings[0]
-    assert chain.report(candidate=spared[0]).verdict.outcome == "cannot_tell"
+    assert (family.trials, family.verdict.outcome, family.best.id in spared) == (11, "cannot_tell", True)
+    assert "(3) can't beat luck" in family.warnings[0]
+    assert chain.report(candidate=measured[0]).verdict.outcome == "within_luck"
     for id in measured:
         chain.add("withdrawal", trial=id)
-    assert chain.family().best.id in spared
+    verdict = chain.family().verdict
+    assert (verdict.outcome, "Add a benchmark" in verdict.next_step) == ("beats_luck", True)
 
 
-def test_on_a_dataset_a_project_without_a_benchmark_cannot_win():
+def test_on_a_dataset_a_project_without_a_benchmark_cannot_pass():
     chain = Chain("a")
     measured = trackers(chain, 8)
     chain.add("benchmark", **INDEX)
     chain.project = "b"
     trackers(chain, 3, seed=1)
     family = chain.family()
-    assert (family.trials, family.verdict.outcome, family.best.id in measured) == (11, "within_luck", True)
+    assert (family.trials, family.verdict.outcome, family.best.id in measured) == (11, "cannot_tell", False)
     assert "not alike" in family.warnings[0]
 
 

@@ -192,3 +192,10 @@ def test_odd_mixtures_of_trials_get_a_finite_gain(seed):
         found = skill_test(returns / 1e4, search=rng.choice([None, "adaptive"]))
         assert 0 <= found.odds.gain < 50
         assert 0 <= found.p_value <= 1
+
+
+def test_scores_of_summed_rows_add_up_as_the_rows_do():
+    returns = noise(7_000, 2) + 2e-4
+    columns, trials = Columns(np.c_[returns, returns.sum(1)]), np.arange(3)
+    unit, scores = columns.unit(trials), columns.row_scores(trials)
+    assert np.linalg.lstsq(unit[:2].T, unit[2])[0] @ scores[:2] == pytest.approx(scores[2], abs=1e-4)

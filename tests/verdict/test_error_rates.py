@@ -53,6 +53,8 @@ def test_skill_is_found_after_an_adaptive_search():
         "short_lived",
         "equity_summaries",
         "named_summaries",
+        "numbered_greedy",
+        "numbered_filters",
         "best_of_a_climb",
         "split_search",
         "wide_blend",
@@ -63,6 +65,18 @@ def test_skill_is_found_after_an_adaptive_search():
 )
 def test_traps_rarely_beat_luck(name):
     assert trap_outcomes(name, 20)["beats_luck"] / 20 <= most_errors(20)
+
+
+def test_noise_on_awkward_returns_rarely_beats_luck():
+    names = "climb_on_stale_prices", "timing_with_monthly_crashes"
+    assert np.mean([outcomes(name, 0.0, 60).verdict for name in names]) <= most_errors(120)
+
+
+@pytest.mark.parametrize(
+    ("name", "power"), [("grid_with_crashes", 0.35), ("weights_on_bouncing_prices", 0.25)]
+)
+def test_skill_is_found_on_awkward_returns(name, power):
+    assert outcomes(name, SKILL, 40).verdict.mean() >= power
 
 
 def test_a_climb_whose_losers_left_no_result_rarely_beats_luck():

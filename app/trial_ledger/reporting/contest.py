@@ -28,6 +28,7 @@ class Contest:
     declared: int = 0  # trials that were run but not logged
     budget: int | None = None  # a plan's trial budget
     benchmark: str | None = None
+    over_series: bool = False  # whether the benchmark is more than a rate
     # By family, the declared trials that are not of the subject's. A family may have no logged trial.
     declared_elsewhere: Mapping[int, int] = field(default_factory=dict)
     unspent_elsewhere: int = 0  # of the budget, what the subject's family may not spend

@@ -38,6 +38,7 @@ class Family:
     statuses: dict[str, int]
     unlogged: int  # declared trials, and those that the caller may not read
     benchmark: str | None  # what the subject was measured against
+    over_series: bool  # whether that is more than a rate
     missed_benchmark: str | None  # what it should have been measured against, if it was not
     warnings: list[str]
 
@@ -107,6 +108,7 @@ def assemble(
         statuses=_statuses(trials, moved, tally, hidden),
         unlogged=tally.declared + hidden,
         benchmark=None if judged is None or unmeasured[judged] else footings.name(judged),
+        over_series=judged is not None and footings.over_series(judged),
         missed_benchmark=missed,
         warnings=footings.warnings(standing, eligible) + _warnings(measured, eligible, evidence),
     )

@@ -59,12 +59,15 @@ class Footings:
         complete = self.measured.trials.status == "complete"
         return np.asarray(self.unmeasured | (complete & (self.level < self.level[standing].max(initial=0))))
 
+    def over_series(self, trial: int) -> bool:
+        return bool(self.level[trial] == _SERIES)
+
     def name(self, trial: int) -> str | None:
         """What the trial should beat."""
         trials = self.measured.trials
         if self.owed[trial]:
             return self.benchmarks[trials.project[trial]].name
-        if self.level[trial] == _SERIES:
+        if self.over_series(trial):
             return _OWN
         return None if np.isnan(rate := trials.risk_free_rate[trial]) else rate_name(rate)
 

@@ -235,6 +235,7 @@ def _contest(family: Family, evidence: Evidence) -> Contest:
         declared=family.unlogged + rivals(family, evidence),
         budget=largest_budget(family, evidence),
         benchmark=family.benchmark,
+        over_series=family.over_series,
         dated=given(trials.timestamps),
     )
     if family.tally is not evidence.overall or family.subject is None:

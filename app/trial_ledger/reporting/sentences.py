@@ -72,18 +72,18 @@ def tested(
     search = f"an adaptive search of {trials}" if hearing.search == "adaptive" else trials
     odds = f"with no skill, {search} would do as well {_often(p_value)}"
     if outcome == "within_luck":
-        return f"{who} is within luck: {odds}, so skill is neither shown nor ruled out.", _to_settle(
-            hearing, more_years
-        )
+        loses = winner is not None and max(winner.high, sharpe) < 0
+        skill = "and it clearly loses" if loses else "so skill is neither shown nor ruled out"
+        return f"{who} is within luck: {odds}, {skill}.", _to_settle(hearing, more_years)
     expected = f"; allowing for selection, expect a Sharpe of about {winner.estimate:.2f}" if winner else ""
-    return f"{who} beats luck: {odds}{expected}.", _to_confirm(sharpe, contest.benchmark)
+    return f"{who} beats luck: {odds}{expected}.", _to_confirm(sharpe, contest.over_series)
 
 
-def _to_confirm(sharpe: float, benchmark: str | None) -> str:
+def _to_confirm(sharpe: float, over_series: bool) -> str:
     steps = []
     if sharpe > _SUSPECT_SHARPE:
         steps.append("At so high a Sharpe, first rule out look-ahead, missing costs and a crash yet to come.")
-    if not benchmark:
+    if not over_series:
         steps.append("Add a benchmark: a rising market alone can pass this test.")
     steps.append("Follow the trial on data that the search has not seen: a selection freezes it for that.")
     return " ".join(steps)
@@ -96,7 +96,7 @@ def _to_settle(hearing: Hearing, more_years: float | None) -> str:
     if hearing.odds.freedom is not None and (might_pass or not (more_years and more_years < 100)):
         return f"{_better_returns(hearing)}. Until then the test must allow for the worst."
     if more_years is None or more_years >= 100:
-        return "No practical amount of data would settle it. Start from a new hypothesis, with fewer trials."
+        return "No practical amount of data would settle it. Start from a new hypothesis."
     years = f"{more_years:.0f}" if more_years >= 10 else f"{max(more_years, 0.1):.1f}"
     return (
         f"It would pass if it kept this Sharpe for about {years} more years. More trials only raise the bar."
