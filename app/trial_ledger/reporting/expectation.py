@@ -31,7 +31,10 @@ def _winner(contest: Contest, subject: int, hearing: Hearing) -> Winner | None:
     lost = contest.declared + int(np.isnan(contest.sharpe).sum())
     if (interval := true_t(hearing.t, hearing.odds, hearing.lead, variance, lost)) is None:
         return None
-    estimate = interval.estimate
+    estimate, low = interval.estimate, interval.low
+    if hearing.search == "adaptive" and (reach := true_t(hearing.t, hearing.odds, None, variance, lost)):
+        # A winner that was built on its rivals owes some of its lead to that, however small the gain seems.
+        low = min(low, reach.low)
     if hearing.odds.freedom is not None:
         # That bound is the worst that a search could do, and no guess at what this one did.
         estimate = max(estimate, min(0, hearing.t - float(hearing.fixed_odds.quantile(0.5))))
@@ -40,7 +43,7 @@ def _winner(contest: Contest, subject: int, hearing: Hearing) -> Winner | None:
         estimate = max(estimate, min(float(np.median(contest.sharpe)) / hearing.scale, hearing.t))
     return Winner(
         estimate=estimate * hearing.scale,
-        low=interval.low * hearing.scale,
+        low=low * hearing.scale,
         high=interval.high * hearing.scale,
         method=sentences.BY_LEAD if interval.by_lead else sentences.BY_REACH,
     )
