@@ -15,7 +15,7 @@ GREEDY = sharpe(habits.greedy_signals(np.random.default_rng(0), 0))
     [
         lambda trial: {"step": trial},
         lambda trial: {"signal": (trial + 1) // 2, "side": "long" if trial % 2 else "short", "cost": 5},
-        lambda trial: {"seed": 2**62 + trial * 7_919 % 101 * 2**40, "note": None},
+        lambda trial: {"filter": trial * 7 % 41, "note": None},
     ],
 )
 def test_a_greedy_search_that_numbers_its_steps(params):
@@ -33,6 +33,10 @@ def test_grids_sweeps_and_optimisers_with_an_edge_keep_their_k():
             hides_choices([dict(zip("ab", each, strict=True)) for each in run.points], np.array(run.scores)),
         ]
     assert not any(hidden)
+
+
+def test_a_list_that_was_sorted_by_its_sharpe_hides_nothing():
+    assert not hides_choices([{"rule": trial} for trial in np.argsort(GREEDY).tolist()], np.sort(GREEDY))
 
 
 @pytest.mark.parametrize("sharpes", [np.linspace(0, 3, 30), np.ones(30), np.full(30, np.nan)])

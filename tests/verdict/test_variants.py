@@ -34,6 +34,13 @@ def test_a_blend_of_winners_is_no_variant(size):
     assert found_in(np.c_[returns, returns[:, np.argsort(-returns.sum(0))[:size]].mean(1)]) is None
 
 
+@pytest.mark.parametrize("assets", [10, 30, 150])
+def test_a_portfolio_of_each_assets_best_rule_is_no_variant(assets):
+    grids = (1.5 * ideas(assets, 1)[..., None] + ideas(3 * assets).reshape(-1, assets, 3)) / 2
+    portfolio = grids[:, np.arange(assets), grids.sum(0).argmax(1)].mean(1)
+    assert found_in(np.c_[grids.reshape(len(grids), -1), portfolio + 2e-4]) is None
+
+
 def test_a_loser_sold_short_is_no_variant():
     returns = ideas(50)
     returns[:, 0] -= 0.001

@@ -119,19 +119,18 @@ def _gauge(survey: Survey, declared: bool) -> Adaptation:
         own = signs(scores[related], gram[np.ix_(related, related)]) if related.any() else None
         net_gain = max(net_gain, min(fitted_gains(clues | own, declared=declared)[1], gain) if own else gain)
     floor = max(_blend_floor(survey), _gradient_floor(survey), spliced)
-    most = _one_idea_ceiling(survey, clues, declared) if gain or net_gain else Adaptation()
-    return Adaptation(
-        max(min(gain, most.gain), floor), max(min(net_gain, most.net_gain), floor), chasing_p_value
-    )
+    most = _one_idea_ceiling(survey, clues, declared) if gain or net_gain else 0
+    return Adaptation(max(min(gain, most), floor), max(min(net_gain, most), floor), chasing_p_value)
 
 
-def _one_idea_ceiling(survey: Survey, clues: Clues, declared: bool) -> Adaptation:
+def _one_idea_ceiling(survey: Survey, clues: Clues, declared: bool) -> float:
     """Variants of one idea gain by being tried on a winner, and by following each other. That is all."""
     if (variants := variants_of_best(survey.columns, survey.trials)) is None:
-        return Adaptation(math.inf, math.inf)
+        return math.inf
     chosen = float(max(clues["climb_gain"], clues["unordered_gain"], 0))
     own = _measure(survey.columns, variants, survey.spread, declared)
-    return Adaptation(chosen + own.gain, chosen + own.net_gain)
+    # Their shared luck looks like an edge, so the signs of one earn nothing.
+    return chosen + max(own.gain, own.net_gain)
 
 
 def _blend_floor(survey: Survey) -> float:

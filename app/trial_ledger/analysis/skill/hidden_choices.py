@@ -1,22 +1,19 @@
 """Finds summaries whose parameters name each step, as `step=17` or `signal=4` do, and not where it led."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from trial_ledger.analysis.domains import Floats
-from trial_ledger.analysis.skill.columns import Indices
 from trial_ledger.analysis.skill.folding import leaders
 from trial_ledger.analysis.skill.freedom import Params
 
-_MOST_PARAMS = 4  # more than these describe the trial
+_MOST_LABELS = 4  # more than these describe the trial
 _FEWEST_SETBACKS, _MOST_TRIALS = 4, 1_000
 _RISE_ERRORS = 2
-# How much closer they must follow the best: beside labels and counters, and beside a knob.
-_BESIDE_LABELS, _BESIDE_KNOBS = 0.9, 2.5
+_CLOSER = 0.9
 
 
 def hides_choices(params: Sequence[Params], sharpes: Floats) -> bool:
@@ -26,18 +23,18 @@ def hides_choices(params: Sequence[Params], sharpes: Floats) -> bool:
     """
     known = np.flatnonzero(~np.isnan(sharpes))[:_MOST_TRIALS]
     sharpes, params = sharpes[known], [params[trial] for trial in known]
-    if len(known) <= _FEWEST_SETBACKS or not _rises(sharpes[: max(sharpes.argmax() + 1, len(known) // 2)]):
+    # A list that was sorted rises too, but has no setbacks.
+    if np.sum(np.diff(sharpes) < 0) < _FEWEST_SETBACKS:
         return False
-    if not 0 < len(varied := [*islice(_varied(params), _MOST_PARAMS + 1)]) <= _MOST_PARAMS:
+    if not _rises(sharpes[: max(sharpes.argmax() + 1, len(known) // 2)]) or not (labels := _labels(params)):
         return False
-    points = np.transpose([ranks / ranks.max() for ranks, _ in varied])
+    points = np.transpose(labels)
     distances = np.where(np.tri(len(known), k=-1, dtype=np.bool_), cdist(points, points), np.inf)
     nearest, leader = distances[1:].argmin(axis=1), leaders(sharpes)[:-1]
     if (telling := nearest != leader).sum() < _FEWEST_SETBACKS:
         return False
     by_params, by_leader = (np.var((sharpes[1:] - sharpes[each])[telling]) for each in (nearest, leader))
-    closer = _BESIDE_LABELS if all(label for _, label in varied) else _BESIDE_KNOBS
-    return bool(by_params > closer * by_leader)
+    return bool(by_params > _CLOSER * by_leader)
 
 
 def _rises(sharpes: Floats) -> bool:
@@ -46,12 +43,18 @@ def _rises(sharpes: Floats) -> bool:
     return bool(later_wins > _RISE_ERRORS * math.sqrt(count * (count - 1) * (2 * count + 5) / 18))
 
 
-def _varied(params: Sequence[Params]) -> Iterator[tuple[Indices, bool]]:
-    """Each trial's rank by each parameter that varies, and whether that could be a label or a counter."""
+def _labels(params: Sequence[Params]) -> list[Floats]:
+    """Each trial's rank, from 0 to 1, by each parameter that varies. Empty unless all could be labels."""
+    labels: list[Floats] = []
     for key in dict.fromkeys(key for each in params for key in each):
         values = [each.get(key) for each in params]
         numeric = all(isinstance(value, float | int) for value in values)
         comparable = np.array(values, float) if numeric else np.array([*map(repr, values)], object)
         distinct, ranks = np.unique(comparable, return_inverse=True)
-        if len(distinct) > 1:
-            yield ranks, not numeric or len(distinct) == 2 or bool(np.median(np.diff(distinct)) == 1)
+        if len(distinct) == 1:
+            continue
+        knob = numeric and len(distinct) > 2 and np.median(np.diff(distinct)) != 1
+        if knob or len(labels) == _MOST_LABELS:
+            return []
+        labels.append(ranks / ranks.max())
+    return labels

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from trial_ledger.analysis.skill.columns import Columns, Indices
+from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
 from trial_ledger.analysis.skill.sources import some_of
 
 # Correlations, beyond what all trials share: of a variant with the best, and with every other variant.
 _RELATED, _ALIKE = 0.25, 0.35
 _MOST_SHARED = 0.7
 _MOST_PAIRED = 200
-_LEAN_ERRORS = 3
+_ERRORS, _SCATTER, _MORE_SHARED = 3, 1.6, 1.1  # times what chance or the others give
 
 
 def variants_of_best(columns: Columns, trials: Indices) -> Indices | None:
@@ -24,18 +24,22 @@ def variants_of_best(columns: Columns, trials: Indices) -> Indices | None:
         return None
     variants = trials[related]
     unit = columns.unit(np.r_[best, variants[some_of(len(variants), _MOST_PAIRED)]])
-    if (unit @ unit.T).min() - shared < _ALIKE * (1 - shared) or _leans(columns, best, trials[~related]):
-        return None
-    return variants
+    alike = (unit @ unit.T).min() - shared > _ALIKE * (1 - shared)
+    return variants if alike and _apart(columns, unit[0], trials[~related], correlations[~related]) else None
 
 
-def _leans(columns: Columns, best: int, others: Indices) -> bool:
-    """Whether it is more like those of the others that did well, as a blend of many of them is."""
-    weights = (columns.score[others] - columns.score[others].mean()).astype(np.float32)
-    portfolio, done = np.zeros(columns.rows), 0
+def _apart(columns: Columns, best: Singles, others: Indices, correlations: Singles) -> bool:
+    """Whether it is as much like each of the others as they are like each other. A blend of them is not."""
+    count, chance, scores = len(others), 1 / math.sqrt(columns.rows), columns.score[others]
+    weights = np.array([np.ones(count), scores - scores.mean()], np.float32)
+    portfolios, done = np.zeros((2, columns.rows)), 0
     for unit in columns.chunks(others):
-        portfolio += weights[done : done + len(unit)] @ unit
+        portfolios += weights[:, done : done + len(unit)] @ unit
         done += len(unit)
-    portfolio -= portfolio.mean()
-    lean = columns.unit(np.array([best]))[0] @ portfolio
-    return bool(lean > _LEAN_ERRORS * np.linalg.norm(portfolio) / math.sqrt(columns.rows))
+    equal, tilted = portfolios - portfolios.mean(axis=1, keepdims=True)
+    usual = max(float(equal @ equal - count), 0) / max(count * (count - 1), 1)
+    return bool(
+        correlations.mean() - _MORE_SHARED * usual < _ERRORS * chance * np.linalg.norm(equal) / count
+        and correlations.std() < _SCATTER * chance
+        and best @ tilted <= _ERRORS * chance * np.linalg.norm(tilted)
+    )
