@@ -1,4 +1,4 @@
-"""Common searches, each on returns that are awkward in some way."""
+"""Common searches, on awkward returns or after a screen of many ideas."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,7 +7,19 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.verdict import optimisers as using
-from benchmarks.verdict.markets import DAYS, DRIFT, VOL, Array, Space, period_sharpe, smooth_rows
+from benchmarks.verdict.markets import (
+    DAYS,
+    DRIFT,
+    VOL,
+    Array,
+    Log,
+    Space,
+    period_sharpe,
+    plant,
+    sharpe,
+    signals,
+    smooth_rows,
+)
 from benchmarks.verdict.optimisers import Scenario, search
 
 Shocks = Callable[[Generator, int], Array]
@@ -83,8 +95,36 @@ def variants_among_ideas(rng: Generator, skill: float) -> Array:
     return VOL * np.roll(noise, rng.choice([0, 0, 10]), axis=1)
 
 
+def screen_then_climb(rng: Generator, skill: float) -> Array:
+    """Thirty ideas, then 25 small changes to the best; keep what helps."""
+    log = Log()
+    for idea in plant(rng, rng.standard_normal((DAYS, 30)), skill).T:
+        log(idea)
+    for change in VOL * rng.standard_normal((25, DAYS)):
+        log((log.rows[log.best(1)[0]] + 0.3 * change) / np.hypot(1, 0.3))
+    return log.matrix()
+
+
+def screen_then_each_filter(rng: Generator, skill: float) -> Array:
+    """Thirty ideas, 20 filters on the best, one at a time, and then all that helped."""
+    ideas, keeps = plant(rng, rng.standard_normal((DAYS, 30)), skill), rng.random((DAYS, 20)) < 0.9
+    best = ideas[:, [sharpe(ideas).argmax()]]
+    helped = sharpe(best * keeps) > sharpe(best)
+    return np.c_[ideas, best * keeps, best[:, 0] * keeps[:, helped].all(1)]
+
+
+def best_rule_per_asset(rng: Generator, skill: float) -> Array:
+    """Three like rules on each of 30 assets, which share any skill, then a portfolio of each one's best."""
+    assets = signals(rng, 30, skill, good=30)[..., None]
+    grids = np.sqrt(0.7) * assets + np.sqrt(0.3) * VOL * rng.standard_normal((DAYS, 30, 3))
+    return np.c_[grids.reshape(DAYS, -1), grids[:, np.arange(30), sharpe(grids).argmax(1)].mean(1)]
+
+
 SEARCHES = {
     "variants_among_ideas": variants_among_ideas,
+    "screen_then_climb": screen_then_climb,
+    "screen_then_each_filter": screen_then_each_filter,
+    "best_rule_per_asset": best_rule_per_asset,
     "grid_with_crashes": thresholds(crashing(0.02)),
     "grid_with_rare_crashes": thresholds(crashing(0.005)),
     "filters_with_crashes": search(using.flip, partial(filters, crashing(0.02)), 60),

@@ -206,7 +206,7 @@ GROUPS = {
     "Other fixed searches": AWKWARD,
     "Other adaptive searches": FITTED,
     "Searches held out of fitting": HELD_OUT,
-    "Searches on awkward returns": CROSSED,
+    "Awkward returns, and screens": CROSSED,
     "Optuna's samplers": OPTUNA,
     "Incomplete and pooled ledgers": LEDGERS,
 }

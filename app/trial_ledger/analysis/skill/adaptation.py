@@ -35,6 +35,7 @@ _BLEND_P_VALUE = 0.005
 _SHARED = 0.05, 0.98
 # Foretold scores over which a blend passes beyond those that the gauge knows well.
 _WIDE_BLEND = 6, 8
+_CLIMB_SHARE = 0.9  # as a floor, the whole replay gives fewer false alarms than the level allows
 
 
 @dataclass(frozen=True)
@@ -119,18 +120,20 @@ def _gauge(survey: Survey, declared: bool) -> Adaptation:
         own = signs(scores[related], gram[np.ix_(related, related)]) if related.any() else None
         net_gain = max(net_gain, min(fitted_gains(clues | own, declared=declared)[1], gain) if own else gain)
     floor = max(_blend_floor(survey), _gradient_floor(survey), spliced)
-    most = _one_idea_ceiling(survey, clues, declared) if gain or net_gain else 0
-    return Adaptation(max(min(gain, most), floor), max(min(net_gain, most), floor), chasing_p_value)
+    bounds = _one_idea_bounds(survey, clues, declared)
+    gain, net_gain = np.maximum(np.clip([gain, net_gain], *bounds), floor).tolist()
+    return Adaptation(gain, net_gain, chasing_p_value)
 
 
-def _one_idea_ceiling(survey: Survey, clues: Clues, declared: bool) -> float:
+def _one_idea_bounds(survey: Survey, clues: Clues, declared: bool) -> tuple[float, float]:
     """Variants of one idea gain by being tried on a winner, and by following each other. That is all."""
     if (variants := variants_of_best(survey.columns, survey.trials)) is None:
-        return math.inf
+        return 0, math.inf
     chosen = float(max(clues["climb_gain"], clues["unordered_gain"], 0))
     own = _measure(survey.columns, variants, survey.spread, declared)
     # Their shared luck looks like an edge, so the signs of one earn nothing.
-    return chosen + max(own.gain, own.net_gain)
+    least = _CLIMB_SHARE * float(clues["climb_gain"]) if own.evident else 0
+    return least, chosen + max(own.gain, own.net_gain)
 
 
 def _blend_floor(survey: Survey) -> float:

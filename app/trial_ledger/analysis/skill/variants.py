@@ -9,18 +9,18 @@ from trial_ledger.analysis.skill.sources import some_of
 
 # Correlations, beyond what all trials share: of a variant with the best, and with every other variant.
 _RELATED, _ALIKE = 0.25, 0.35
-_MOST_SHARED = 0.7
+_MOST_SHARED, _MOST_VARIANTS = 0.7, 0.7
 _MOST_PAIRED = 200
 _ERRORS, _SCATTER, _MORE_SHARED = 3, 1.6, 1.1  # times what chance or the others give
 
 
 def variants_of_best(columns: Columns, trials: Indices) -> Indices | None:
-    """The best and its variants. None if they are most of `trials`, or may be made of several ideas."""
+    """The best and its variants. None if they are nearly all of `trials`, or may be made of several ideas."""
     best = trials[columns.score[trials].argmax()]
     correlations = columns.correlations(best, trials)
-    shared = max(float(np.median(correlations)), 0)
+    shared = max(float(np.quantile(correlations, 0.25)), 0)
     related = np.abs(correlations - shared) > _RELATED * (1 - shared)
-    if shared > _MOST_SHARED or related.mean() > 0.5:
+    if shared > _MOST_SHARED or related.mean() > _MOST_VARIANTS:
         return None
     variants = trials[related]
     unit = columns.unit(np.r_[best, variants[some_of(len(variants), _MOST_PAIRED)]])
