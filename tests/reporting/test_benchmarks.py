@@ -42,6 +42,11 @@ CASES = {
     "midnight against the close": (MARKET, shifted(MARKET, 21), 252),
     "the close against midnight": (shifted(MARKET, 21), MARKET, 252),
     "midnight in Tokyo": (MARKET.tz_localize("Asia/Tokyo").tz_convert(None), MARKET, 252),
+    "evening in New York": (
+        shifted(MARKET, 20).tz_localize("America/New_York").tz_convert(None),
+        MARKET,
+        252,
+    ),
     "midnight in London": (MARKET, MARKET.tz_localize("Europe/London").tz_convert(None), 252),
     "weeks": (compounded(MARKET, "W-FRI")[1:], MARKET, 52),
     "weeks that end on Wednesday": (compounded(MARKET, "W-WED")[:-1], MARKET, 52),

@@ -48,14 +48,20 @@ def weekdays(microseconds: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def on_local_dates(microseconds: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The times of daily bars, moved on if need be so that each falls on its own date in UTC.
+    """The times of daily bars, moved if need be so that each falls on its own date in UTC.
 
-    Monday's midnight in Tokyo, or in a London summer, is late on Sunday in UTC.
+    Monday's midnight in Tokyo, or in a London summer, is late on Sunday in UTC. Friday's evening in New York
+    is early on Saturday.
     """
     days = weekdays(microseconds)
     late_sundays = (days == 6) & (microseconds % DAY >= DAY - FURTHEST_EAST)
-    shifted = late_sundays.mean() > 0.05 and not (days == 5).any()
-    return microseconds + FURTHEST_EAST if shifted else microseconds
+    if late_sundays.mean() > 0.05 and not (days == 5).any():
+        return microseconds + FURTHEST_EAST
+    early_saturdays = (days == 5) & (microseconds % DAY < DAY // 3)
+    # Dates from Tuesday to Saturday at midnight sharp are meant as they stand.
+    if 0.05 < early_saturdays.mean() < 0.5 and not (days == 0).any() and (microseconds % DAY).any():
+        return microseconds - DAY // 3
+    return microseconds
 
 
 def _sessions_a_year(microseconds: NDArray[np.int64]) -> float:
