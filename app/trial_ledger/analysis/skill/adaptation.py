@@ -8,16 +8,14 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from trial_ledger.analysis.skill.clues import investigate
 from trial_ledger.analysis.skill.columns import Columns, Indices
 from trial_ledger.analysis.skill.course import Clues
 from trial_ledger.analysis.skill.gauge import fitted_gains
-from trial_ledger.analysis.skill.odds import LEVEL
-from trial_ledger.analysis.skill.probes import probed_knobs
 from trial_ledger.analysis.skill.surprises import signs
 from trial_ledger.analysis.skill.survey import Survey
+from trial_ledger.analysis.skill.theory import blend_floor, gradient_floor, unrelated
 from trial_ledger.analysis.skill.traces import chasing
 from trial_ledger.analysis.skill.variants import variants_of_best
 
@@ -29,12 +27,6 @@ _VOIDING_SHARES = 0.05, 0.25
 _DISTINCT_SHARE = 0.6
 # The mean square of the scores above zero that shows an edge. Luck gives 0.5.
 _FLATTERING = 1.0
-# The correlation that chance reaches: in standard errors, and at most, in a short sample.
-_CHANCE_ERRORS, _CHANCE_CORRELATION = 5.5, 0.25
-_BLEND_P_VALUE = 0.005
-_SHARED = 0.05, 0.98
-# Foretold scores over which a blend passes beyond those that the gauge knows well.
-_WIDE_BLEND = 6, 8
 _CLIMB_SHARE = 0.9  # as a floor, the whole replay gives fewer false alarms than the level allows
 
 
@@ -110,7 +102,7 @@ def _gauge(survey: Survey, declared: bool) -> Adaptation:
     # A splice of many pieces hardly correlates with any of its sources.
     spliced = max(survey.splice_bar - survey.bars[0], 0)
     # Each unrelated trial is a fresh draw, however it was chosen, so the plain test is exact.
-    if _unrelated(survey):
+    if unrelated(survey):
         return Adaptation(spliced, spliced, chasing(survey.course)[1])
     clues, chasing_p_value = investigate(survey)
     gain, net_gain = fitted_gains(clues, declared=declared)
@@ -119,7 +111,7 @@ def _gauge(survey: Survey, declared: bool) -> Adaptation:
         scores, gram = survey.opening
         own = signs(scores[related], gram[np.ix_(related, related)]) if related.any() else None
         net_gain = max(net_gain, min(fitted_gains(clues | own, declared=declared)[1], gain) if own else gain)
-    floor = max(_blend_floor(survey), _gradient_floor(survey), spliced)
+    floor = max(blend_floor(survey), gradient_floor(survey), spliced)
     bounds = _one_idea_bounds(survey, clues, declared)
     gain, net_gain = np.maximum(np.clip([gain, net_gain], *bounds), floor).tolist()
     return Adaptation(gain, net_gain, chasing_p_value)
@@ -134,42 +126,3 @@ def _one_idea_bounds(survey: Survey, clues: Clues, declared: bool) -> tuple[floa
     # Their shared luck looks like an edge, so the signs of one earn nothing.
     least = _CLIMB_SHARE * float(clues["climb_gain"]) if own.evident else 0
     return least, chosen + max(own.gain, own.net_gain)
-
-
-def _blend_floor(survey: Survey) -> float:
-    """A blend must beat what was foretold of it, as a lone trial must beat zero.
-
-    The floor is at most what the foretold jumps added, so an edge that came as a surprise still passes.
-    """
-    jumps = survey.jumps
-    needed = jumps.foretold.max() - special.ndtri(LEVEL) - survey.bars[0]
-    added = jumps.rise[jumps.foretold > jumps.score / 2].sum()
-    # In a narrow grid only a real edge is foretold so well, and luck is not.
-    width = np.minimum(jumps.foretold, jumps.by_luck).max()
-    return float(np.interp(width, _WIDE_BLEND, (0, 1)) * min(needed, added))
-
-
-def _gradient_floor(survey: Survey) -> float:
-    """With a gradient, a search reaches the best mix of all its knobs."""
-    knobs = probed_knobs(survey.columns, survey.trials)
-    return math.sqrt(special.chdtri(knobs, LEVEL)) - survey.bars[0] if knobs else 0.0
-
-
-def _unrelated(survey: Survey) -> bool:
-    """Whether no two trials correlate beyond chance, and the best is no blend of many slight relatives.
-
-    What very many trials all share alike, such as their market, was not chosen and is set aside.
-    """
-    columns, trials, pairs = survey.columns, survey.trials, survey.pairs
-    shared = float(pairs.mean(dtype=np.float64))
-    if not survey.long or not _SHARED[0] < shared < _SHARED[1]:
-        shared = 0.0
-    # The standard deviation of a correlation of that size, over that of one of zero.
-    scale = (1 - shared) * math.sqrt(1 + shared * (2 - shared))
-    chance = min(_CHANCE_ERRORS / math.sqrt(columns.rows), _CHANCE_CORRELATION)
-    if np.abs(pairs - shared).max() > chance * scale:
-        return False
-    best = int(columns.score[trials].argmax())
-    others = np.delete(columns.correlations(trials[best], trials), best)
-    own = (others - (others.mean() if shared else 0)) / scale
-    return bool(special.chdtrc(len(others), float(own @ own) * columns.rows) > _BLEND_P_VALUE)

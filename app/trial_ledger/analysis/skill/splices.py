@@ -6,20 +6,19 @@ Those choices were never logged as trials, but the splice repeats its sources' r
 import math
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from trial_ledger.analysis.domains import Floats
 from trial_ledger.analysis.skill.columns import Columns, Indices, Singles
 from trial_ledger.analysis.skill.course import bar
-from trial_ledger.analysis.skill.sources import SOME_DAYS, find_sources, mostly_repeated, repeats, some_of
+from trial_ledger.analysis.skill.sources import find_sources, some_of
+from trial_ledger.analysis.skill.spells import MOST_SPELLS, held_sources, spells_won, walks_forward
 
-_MOST_SOURCES, _MOST_SPLICES, _MOST_SPELLS, _MOST_CELLS = 2_000, 32, 3_000, 3_000_000
+_MOST_SOURCES, _MOST_SPLICES, _MOST_CELLS = 2_000, 32, 3_000_000
 _MOST_LEAPS, _LEAP = 2, 0.5  # rises of the best score, in standard errors
 _BUILT_ON = 0.5  # correlation
 _MOST_REGIMES = 12  # as the months are
 _HINDSIGHT = 0.8  # of what the best source of each piece would have scored
 _SPELLS_WON = 0.97  # share of days. A real edge in timing loses some spells, and hindsight none.
-_LEADING, _LEADING_ERRORS = 0.7, 3  # the share of sources beaten less that of those ahead, and its evidence
 
 
 def splice_bar(columns: Columns, trials: Indices, noise: Singles) -> float:
@@ -58,14 +57,14 @@ def _bar_of(columns: Columns, trials: Indices, place: int, noise: Singles) -> fl
 
 def _replay(own: Singles, sources: Singles, noise: Singles) -> Floats | None:
     """The trial's score in each draw, or None unless it is a splice made with hindsight."""
-    if (held := _held(own, sources)) is None or _walks_forward(held, sources):
+    if (held := held_sources(own, sources)) is None or walks_forward(held, sources):
         return None
     spliced, options = held >= 0, sources.shape[1]
     spells = held.copy()
     spells[spliced] = np.cumsum(np.diff(held[spliced], prepend=-1) != 0)
     # A source was chosen afresh for each spell, or else once for each regime.
     ways = []
-    if spells.max() <= _MOST_SPELLS and _spells_won(held, sources) >= _SPELLS_WON:
+    if spells.max() <= MOST_SPELLS and spells_won(held, sources) >= _SPELLS_WON:
         ways.append((spells, spells.max() * options / (options - 1)))
     ways.append((held, _regimes(len(np.unique(held[spliced])), options)))
     reached = []
@@ -78,54 +77,6 @@ def _replay(own: Singles, sources: Singles, noise: Singles) -> Floats | None:
             shown = np.sqrt(np.bincount(piece[days] + 1)[1:] / (spliced[days].sum() or 1)).sum()
             reached.append(draws + (math.sqrt(choices) / max(float(shown), 1) - 1) * draws.mean())
     return max(reached, key=bar, default=None)
-
-
-def _held(own: Singles, sources: Singles) -> Indices | None:
-    """The source that it repeats on each day, and -1 on days of none. None if it is no splice."""
-    repeated = repeats(own, sources)
-    if not mostly_repeated(own, repeated):
-        return None
-    used = np.flatnonzero(repeated.any(axis=0))
-    repeated, spliced = repeated[:, used], repeated.any(axis=1)
-    # To time one source, long or short, is no splice.
-    main = sources[:, used[repeated.sum(axis=0).argmax()]]
-    if np.sum(spliced & ~repeats(np.abs(own), np.abs(main)[:, None])[:, 0]) <= SOME_DAYS * spliced.sum():
-        return None
-    # Where two are equal by chance, it held the one that it held on the days around.
-    likely = uniform_filter1d(repeated.astype(np.float32), 7, axis=0) + repeated.mean(axis=0) / 7
-    return np.where(spliced, used[(likely * repeated).argmax(axis=1)], -1)
-
-
-def _walks_forward(held: Indices, sources: Singles) -> bool:
-    """Whether it switches to sources that led over some stretch before, which takes no hindsight."""
-    days = np.flatnonzero(held >= 0)
-    switches = days[1:][np.diff(held[days]) != 0][:_MOST_SPELLS]
-    used, places = np.unique(held[switches], return_inverse=True)
-    if len(used) < 2:
-        return False
-    totals = np.cumsum(np.pad(sources[: switches[-1], used], ((1, 0), (0, 0))), axis=0)
-    error = math.sqrt((len(used) ** 2 - 1) / 3 * len(switches))
-    needed = max(_LEADING * (len(used) - 1) * len(switches), _LEADING_ERRORS * error)
-    for stretch in np.geomspace(2, len(held) / 2, 24).astype(np.intp):
-        past = totals[switches] - totals[np.maximum(switches - stretch, 0)]
-        if np.sign(past[np.arange(len(past)), places, None] - past).sum() > needed:
-            return True
-    return False
-
-
-def _spells_won(held: Indices, sources: Singles) -> float:
-    """The share of days in spells in which the source that was held had the best return or Sharpe."""
-    days = np.flatnonzero(held >= 0)
-    # A day that repeats none, as the first of a spell does after costs, goes with the next.
-    used, held = np.unique(held[days[days.searchsorted(np.arange(days[-1] + 1))]], return_inverse=True)
-    sources, starts = sources[: len(held), used], np.flatnonzero(np.diff(held, prepend=-1))
-    sums, lengths = np.add.reduceat(sources, starts), np.sqrt(np.add.reduceat(sources**2, starts))
-    own = np.arange(len(starts)), held[starts]
-    # Compounding or costs may part two that are close.
-    won = (sums[own] >= sums.max(axis=1) - 0.02 * lengths[own]) | (
-        (sums / np.where(lengths, lengths, 1)).argmax(axis=1) == held[starts]
-    )
-    return float(np.average(won, weights=np.diff(starts, append=len(held))))
 
 
 def _best_splice(own: Singles, sources: Singles, piece: Indices, histories: Singles) -> Floats:
