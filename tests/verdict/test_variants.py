@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.verdict import habits
+from benchmarks.verdict import crossed, habits
+from benchmarks.verdict.measure import SKILL, outcomes
 from trial_ledger import analyze
+from trial_ledger.analysis import skill_test
 from trial_ledger.analysis.skill.columns import Columns
 from trial_ledger.analysis.skill.variants import variants_of_best
 
@@ -45,6 +47,15 @@ def test_a_loser_sold_short_is_no_variant():
     returns = ideas(50)
     returns[:, 0] -= 0.001
     assert found_in(np.c_[returns, -returns[:, 0]]) is None
+
+
+def test_a_climb_from_the_winner_of_a_screen_is_charged_in_full():
+    rng = np.random.default_rng(0)
+    assert min(skill_test(crossed.screen_then_climb(rng, 2).real).odds.gain for _ in range(8)) > 1.3
+
+
+def test_a_climb_from_a_fresh_idea_is_not_charged_for_the_list_before_it():
+    assert outcomes("many_climbs", SKILL, 30).verdict.mean() >= 0.45
 
 
 def test_a_climb_is_no_set_of_variants():

@@ -17,7 +17,7 @@ from trial_ledger.analysis.skill.surprises import signs
 from trial_ledger.analysis.skill.survey import Survey
 from trial_ledger.analysis.skill.theory import blend_floor, gradient_floor, unrelated
 from trial_ledger.analysis.skill.traces import chasing
-from trial_ledger.analysis.skill.variants import variants_of_best
+from trial_ledger.analysis.skill.variants import began_on_a_pick, variants_of_best
 
 _FEWEST_TRIALS = 3
 _EVIDENT_P_VALUE = 0.025
@@ -124,5 +124,6 @@ def _one_idea_bounds(survey: Survey, clues: Clues, declared: bool) -> tuple[floa
     chosen = float(max(clues["climb_gain"], clues["unordered_gain"], 0))
     own = _measure(survey.columns, variants, survey.spread, declared)
     # Their shared luck looks like an edge, so the signs of one earn nothing.
-    least = _CLIMB_SHARE * float(clues["climb_gain"]) if own.evident else 0
+    climbed = own.evident and began_on_a_pick(np.flatnonzero(np.isin(survey.trials, variants)))
+    least = _CLIMB_SHARE * float(clues["climb_gain"]) if climbed else 0
     return least, chosen + max(own.gain, own.net_gain)

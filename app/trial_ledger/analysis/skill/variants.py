@@ -11,6 +11,7 @@ from trial_ledger.analysis.skill.sources import some_of
 _RELATED, _ALIKE = 0.25, 0.35
 _MOST_SHARED, _MOST_VARIANTS = 0.7, 0.7
 _MOST_PAIRED = 200
+_PAUSE = 2  # usual gaps between variants
 _ERRORS, _SCATTER, _MORE_SHARED = 3, 1.6, 1.1  # times what chance or the others give
 
 
@@ -26,6 +27,12 @@ def variants_of_best(columns: Columns, trials: Indices) -> Indices | None:
     unit = columns.unit(np.r_[best, variants[some_of(len(variants), _MOST_PAIRED)]])
     alike = (unit @ unit.T).min() - shared > _ALIKE * (1 - shared)
     return variants if alike and _apart(columns, unit[0], trials[~related], correlations[~related]) else None
+
+
+def began_on_a_pick(places: Indices) -> bool:
+    """Whether the first variant ran well before the rest, as the winner of a screen does."""
+    gaps = np.diff(places)
+    return bool(gaps[0] > _PAUSE * np.median(gaps))
 
 
 def _apart(columns: Columns, best: Singles, others: Indices, correlations: Singles) -> bool:
