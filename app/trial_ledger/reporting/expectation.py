@@ -32,7 +32,8 @@ def _winner(contest: Contest, subject: int, hearing: Hearing) -> Winner | None:
     if (interval := true_t(hearing.t, hearing.odds, hearing.lead, variance, lost)) is None:
         return None
     estimate, low = interval.estimate, interval.low
-    if hearing.search == "adaptive" and (reach := true_t(hearing.t, hearing.odds, None, variance, lost)):
+    built_on_rivals = hearing.search == "adaptive" and hearing.lead is not None
+    if built_on_rivals and (reach := true_t(hearing.t, hearing.odds, None, variance, lost)):
         # A winner that was built on its rivals owes some of its lead to that, however small the gain seems.
         low = min(low, reach.low)
     if hearing.odds.freedom is not None:

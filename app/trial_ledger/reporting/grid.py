@@ -8,12 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trial_ledger.analysis.calendar import DAY
+from trial_ledger.analysis.calendar import DAY, weekdays
+from trial_ledger.analysis.periods import Microseconds
 from trial_ledger.reporting.trials import Indices, Trials, given
-
-Microseconds = NDArray[np.int64]
 
 MOST_CELLS = 130_000_000
 FREE_CELLS = 4_000_000
@@ -64,7 +62,7 @@ def calendar_periods(stamps: Microseconds, periods_per_year: float) -> Microseco
         return np.asarray((months + np.timedelta64(1, "M")).astype("datetime64[us]").view(np.int64) - 1)
     days = stamps // DAY
     if periods_per_year <= MOST_WEEKS:
-        days = days + 6 - (days + 3) % 7  # 1970 began on a Thursday
+        days = days + 6 - weekdays(stamps)
     return (days + 1) * DAY - 1
 
 

@@ -10,10 +10,11 @@ import numpy as np
 from trial_ledger.analysis.blocks import Matrix
 from trial_ledger.analysis.domains import Floats, Mask
 from trial_ledger.analysis.outcomes import summarise
+from trial_ledger.analysis.periods import Microseconds
 from trial_ledger.analysis.yields import Yields, as_yields
 from trial_ledger.chain.entries import SeriesReader
 from trial_ledger.reporting.benchmarks import Benchmark, applying
-from trial_ledger.reporting.grid import FREE_CELLS, Grid, Microseconds
+from trial_ledger.reporting.grid import FREE_CELLS, Grid
 from trial_ledger.reporting.trials import Indices, Objects, Times, Trials, given
 
 _BATCH_VALUES = 1_000_000

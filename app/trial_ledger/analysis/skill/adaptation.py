@@ -123,7 +123,7 @@ def _one_idea_bounds(survey: Survey, clues: Clues, declared: bool) -> tuple[floa
         return 0, math.inf
     chosen = float(max(clues["climb_gain"], clues["unordered_gain"], 0))
     own = _measure(survey.columns, variants, survey.spread, declared)
-    # Their shared luck looks like an edge, so the signs of one earn nothing.
     climbed = own.evident and began_on_a_pick(np.flatnonzero(np.isin(survey.trials, variants)))
     least = _CLIMB_SHARE * float(clues["climb_gain"]) if climbed else 0
+    # Their shared luck looks like an edge, so the signs of one earn nothing.
     return least, chosen + max(own.gain, own.net_gain)

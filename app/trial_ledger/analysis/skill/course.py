@@ -67,8 +67,9 @@ class Course:
         return bar(np.maximum(self.plain, reached)) - bar(self.plain)
 
 
-def nearest_earlier(gram: Singles) -> Indices:
-    return np.asarray(np.where(np.tri(len(gram), k=-1, dtype=np.bool_), gram, -2).argmax(axis=1)[1:])
+def nearest_earlier(likeness: Singles | Floats) -> Indices:
+    earlier = np.tri(len(likeness), k=-1, dtype=np.bool_)
+    return np.asarray(np.where(earlier, likeness, -np.inf).argmax(axis=1)[1:])
 
 
 def factor(gram: Singles, ridge: float) -> tuple[Singles, Singles]:

@@ -35,7 +35,8 @@ def family_by_family(field: Field, families: Families, *, declared: bool) -> Ada
         gains.append(measure_adaptation(summed, group, best, spread, declared=False).gain)
     groups += [trials[~kin & ~np.isin(family, largest)], trials[kin]]
     gains.append(max(own.gain, *gains))
-    draws = np.column_stack([field.draws(group, range(1)) for group in groups])
+    rivals = (np.intersect1d(group, field.rivals) for group in groups)
+    draws = np.column_stack([field.draws(each, range(1)) for each in rivals])
 
     def rise(own_gain: float) -> float:
         plain, raised = (np.quantile(np.max(draws + by, axis=1), 1 - LEVEL) for by in (0, [*gains, own_gain]))

@@ -35,13 +35,12 @@ class Field:
         self.shape = min(
             shapes, key=lambda shape: float(Odds(len(series), shape).score(np.array(abs(self.t))))
         )
-        self.spread = self.shape.spread
         # Trials that clearly lose could not have won by luck, so they cost no power.
-        self.rivals: Indices = trials[(columns.score[trials] > -clear * self.spread) | (trials == subject)]
+        losing = -clear * self.shape.spread
+        self.rivals: Indices = trials[(columns.score[trials] > losing) | (trials == subject)]
 
-    def draws(self, trials: Indices, batches: range) -> Floats:
-        """Luck's best among those that are rivals. A score that allows for crashes is normal already."""
-        rivals = np.intersect1d(trials, self.rivals)
+    def draws(self, rivals: Indices, batches: range) -> Floats:
+        """Luck's best among some of the rivals. A score that allows for crashes is normal already."""
         return best_scores(self.columns, rivals, batches, normal=bool(self.shape.crashes))
 
     @cached_property
@@ -53,5 +52,5 @@ class Field:
         inflation = self.shape.inflation
         stride = min(math.ceil(_BLOCK * max(inflation, 1 / inflation)), len(self.series) // _FEWEST_BLOCKS)
         if abs(math.log(inflation)) < _MARKED or stride <= self.columns.stride:
-            return self.columns, self.spread
+            return self.columns, self.shape.spread
         return Columns(self.columns.matrix, stride), math.sqrt(inflation)

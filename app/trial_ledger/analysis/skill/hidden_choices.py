@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from trial_ledger.analysis.domains import Floats
+from trial_ledger.analysis.skill.course import nearest_earlier
 from trial_ledger.analysis.skill.folding import leaders
 from trial_ledger.analysis.skill.freedom import Params
 
@@ -29,8 +30,7 @@ def hides_choices(params: Sequence[Params], sharpes: Floats) -> bool:
     if not _rises(sharpes[: max(sharpes.argmax() + 1, len(known) // 2)]) or not (labels := _labels(params)):
         return False
     points = np.transpose(labels)
-    distances = np.where(np.tri(len(known), k=-1, dtype=np.bool_), cdist(points, points), np.inf)
-    nearest, leader = distances[1:].argmin(axis=1), leaders(sharpes)[:-1]
+    nearest, leader = nearest_earlier(-cdist(points, points)), leaders(sharpes)[:-1]
     if (telling := nearest != leader).sum() < _FEWEST_SETBACKS:
         return False
     by_params, by_leader = (np.var((sharpes[1:] - sharpes[each])[telling]) for each in (nearest, leader))

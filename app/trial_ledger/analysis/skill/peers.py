@@ -36,11 +36,8 @@ class Peers:
     @cached_property
     def deviations(self) -> Floats:
         """From each one's mean, scaled to a sum of squares of one."""
-        deviations, longest = (
-            self.returns - (self.returns.sum(axis=1) / self.counts)[:, None],
-            self.counts.max(),
-        )
-        if self.counts.min() < longest:
+        deviations = self.returns - (self.returns.sum(axis=1) / self.counts)[:, None]
+        if self.counts.min() < (longest := self.counts.max()):
             deviations[np.arange(longest, 0, -1) > self.counts[:, None]] = 0
         deviations /= np.maximum(np.sqrt(np.vecdot(deviations, deviations)), 1e-300)[:, None]
         return np.asarray(deviations)

@@ -50,6 +50,8 @@ def measure_tails(peers: Peers) -> tuple[float, Crashes | None]:
 def _crashes(returns: Floats, periods: Floats, weights: Floats) -> Crashes | None:
     """At the peers' rate for each period in the market, or at the subject's own if that is higher."""
     peer, period = np.nonzero(returns < -_CRASH)
+    if not len(peer):
+        return None
     losses = -returns[peer, period]
     lost = np.bincount(peer, losses, len(returns))
     error = periods[0] * float(np.std(lost / periods)) / math.sqrt(len(lost))

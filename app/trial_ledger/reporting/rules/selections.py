@@ -8,12 +8,12 @@ import numpy as np
 
 from trial_ledger.analysis.calendar import DAY, YEAR_DAYS, infer_periods_per_year
 from trial_ledger.analysis.domains import Floats, require
+from trial_ledger.analysis.periods import Microseconds
 from trial_ledger.analysis.rules.samples import FEWEST_PERIODS, Sample
 from trial_ledger.chain.entries import Entry, series_of
 from trial_ledger.errors import InvalidInput
 from trial_ledger.reporting.benchmarks import Benchmark, applying
 from trial_ledger.reporting.family import Family
-from trial_ledger.reporting.grid import Microseconds
 from trial_ledger.reporting.returns import measure
 from trial_ledger.reporting.rules.context import Context, counted, of_kind
 from trial_ledger.schemas.rules import Selection, SharpeRange
