@@ -5,8 +5,10 @@ takes the gap in. So each reading is laid out, and a trial gets the one that its
 The choice rests on correlation alone, which leaves the mean return out of it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,13 +33,35 @@ _GAP_DOUBT = (
 )
 
 
+class Match(NamedTuple):
+    """Trials that have one reading in common."""
+
+    rows: Mask
+    bar: Floats | None  # what they must beat; None if the benchmark covers too little
+    remarks: list[str | None]  # what a reader should know of each
+
+
 @dataclass(frozen=True)
 class Alignment:
     covers: list[Cover]  # one for each reading that gives other returns, the customary one first
     doubt: str | None = None  # what to say of a trial whose returns don't settle the reading
 
-    def choose(self, returns: Floats) -> tuple[NDArray[np.intp], Mask]:
-        """For each row of `returns`, shape (trials, periods): its cover, and whether that is a guess."""
+    def match(self, returns: Floats) -> Iterator[Match]:
+        """Each row of `returns`, shape (trials, periods), is in exactly one."""
+        choices, guessed = self._choose(returns)
+        for choice in np.unique(choices).tolist():
+            cover, rows = self.covers[choice], choices == choice
+            if not cover.suffices:
+                yield Match(rows, None, [cover.shortfall] * int(rows.sum()))
+                continue
+            own = returns[rows]
+            # Where the trial did not move either, both markets were shut.
+            moved = own[:, cover.lacking].any(axis=1).tolist()
+            remarks = [self._caveat(cover, *each) for each in zip(moved, guessed[rows], strict=True)]
+            yield Match(rows, cover.bar(own), remarks)
+
+    def _choose(self, returns: Floats) -> tuple[NDArray[np.intp], Mask]:
+        """Each row's cover, and whether that is a guess."""
         if len(self.covers) == 1:
             return np.zeros(len(returns), np.intp), np.zeros(len(returns), np.bool_)
         shared = (_unit(returns) @ _unit(np.array([each.returns for each in self.covers])).T) ** 2
@@ -48,15 +72,8 @@ class Alignment:
         plausible |= returns.shape[1] < 8
         return plausible.argmax(axis=1), plausible.all(axis=1) & (self.doubt is not None)
 
-    def caveat(self, choice: int, guessed: bool, returns: Floats) -> str | None:
-        """What a reader should know of a trial that was measured against one of the covers."""
-        cover = self.covers[choice]
-        # Where the trial did not move either, both markets were shut.
-        lacks = (
-            [f"{cover.shortfall}, in which its market is taken as shut"]
-            if returns[cover.lacking].any()
-            else []
-        )
+    def _caveat(self, cover: Cover, moved: bool, guessed: bool) -> str | None:
+        lacks = [f"{cover.shortfall}, in which its market is taken as shut"] if moved else []
         return ", and ".join(lacks + ([self.doubt] if guessed and self.doubt else [])) or None
 
 

@@ -87,17 +87,14 @@ class Trimmer:
 
 def _attach(trial: Trial, alignment: Alignment, returns: Floats, order: NDArray[np.intp] | slice) -> None:
     """`returns` are oldest first, which is the trial's in that `order`."""
-    (choice,), (guessed,) = alignment.choose(returns[None])
-    cover = alignment.covers[choice]
-    if cover.suffices:
-        trial["benchmark"] = np.empty(len(returns))
-        trial["benchmark"][order] = cover.bar(returns[None])[0]
-        words = alignment.caveat(choice, guessed, returns)
-    else:
+    _, bar, (words,) = next(alignment.match(returns[None]))
+    if bar is None:
         del trial["benchmark"]
-        words = cover.shortfall
+    else:
+        trial["benchmark"] = np.empty(len(returns))
+        trial["benchmark"][order] = bar[0]
     if words:
-        trial["note"] = Remark(cover.suffices, words).before(trial.get("note"))
+        trial["note"] = Remark(bar is not None, words).before(trial.get("note"))
 
 
 def _present(values: Floats, *, dated: bool) -> NDArray[np.bool_]:

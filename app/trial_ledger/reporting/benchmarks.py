@@ -44,8 +44,8 @@ class Benchmark:
         """Its return over each period, or None if it covers too few. `returns` settle how dates are read."""
         if (alignment := self.align(stamps, len(returns), periods_per_year)) is None:
             return None
-        cover = alignment.covers[alignment.choose(returns[None])[0][0]]
-        return cover.bar(returns[None])[0] if cover.suffices else None
+        bar = next(alignment.match(returns[None])).bar
+        return None if bar is None else bar[0]
 
 
 def applying(benchmarks: Mapping[str | None, Benchmark], trials: Trials) -> Mask:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from trial_ledger.chain.entries import Entry
-from trial_ledger.reporting.evidence import Evidence, Tally
+from trial_ledger.reporting.evidence import Evidence, Tally, largest_budgets
 from trial_ledger.reporting.rules.context import of_kind
 
 
@@ -19,7 +19,7 @@ class Share:
 
 def with_budgets(evidence: Evidence, shares: Mapping[str, Share], hidden: int) -> Evidence:
     """A plan names no dataset, so all of its budget may go to this one. `hidden` trials spend none of it."""
-    budgets = {project: _largest(share.plans) for project, share in shares.items()}
+    budgets = {project: largest_budgets(share.plans) for project, share in shares.items()}
     if not any(budgets.values()):
         return evidence
     families, by_families = {}, Counter[str]()
@@ -36,15 +36,6 @@ def with_budgets(evidence: Evidence, shares: Mapping[str, Share], hidden: int) -
         for project, count in _by_project(evidence, evidence.overall).items()
     )
     return replace(evidence, families=families, overall=_allowing(evidence.overall, unspent + hidden))
-
-
-def _largest(plans: list[Entry]) -> Counter[str | None]:
-    """By family, or None for the project. A later plan never lowers the bar."""
-    budgets = Counter[str | None]()
-    for plan in plans:
-        if plan.get("budget", 0) > budgets[plan.get("family")]:
-            budgets[plan.get("family")] = plan["budget"]
-    return budgets
 
 
 def _by_project(evidence: Evidence, tally: Tally) -> Counter[str]:

@@ -73,13 +73,13 @@ def gather(entries: Iterable[Entry], unlabelled: Mapping[str, int] | None = None
     unlabelled = Counter(unlabelled)
     families = _tally_families(trials, former, records, repeats, unlabelled)
     declared = sum(each.declared for each in families.values())
+    budgets = largest_budgets(records)
     unspent = [
-        max(own - len(each.members) - each.declared, 0)
-        for each in families.values()
-        if (own := _budget(record for record in each.entries if "family" in record))
+        max(budgets[name] - len(each.members) - each.declared, 0)
+        for name, each in families.items()
+        if budgets[name]
     ]
-    by_families = len(trials) + declared + sum(unspent) if unspent else 0
-    budget = max(_budget(record for record in records if "family" not in record) or 0, by_families) or None
+    budget = max(budgets[None], len(trials) + declared + sum(unspent) if unspent else 0) or None
     return Evidence(
         trials=trials,
         families=families,
@@ -177,12 +177,13 @@ def _tally_families(
         if record["kind"] != "withdrawal":
             home = record.get("family") or homes.get((record.get("project"), record.get("selection")))
             own[home].append(record)
+    budgets = largest_budgets(records)
     return {
         name: Tally(
             members=members.get(name, groups[-1]),
             declared=declared[name],
             repeats=repeats[name],
-            budget=_budget(own[name] + own[None]),
+            budget=max(budgets[name], budgets[None]) or None,
             entries=sorted(own[name] + own[None], key=lambda record: record["seq"]),
             unlabelled=unlabelled[name],
         )
@@ -190,6 +191,10 @@ def _tally_families(
     }
 
 
-def _budget(records: Iterable[Entry]) -> int | None:
-    """The most trials that any of these plans allowed, so that a later plan never lowers the bar."""
-    return max((plan.get("budget", 0) for plan in records if plan["kind"] == "plan"), default=0) or None
+def largest_budgets(records: Iterable[Entry]) -> Counter[str | None]:
+    """By family, or None for the project. A later plan never lowers the bar."""
+    budgets = Counter[str | None]()
+    for plan in records:
+        if plan["kind"] == "plan" and plan.get("budget", 0) > budgets[plan.get("family")]:
+            budgets[plan.get("family")] = plan["budget"]
+    return budgets

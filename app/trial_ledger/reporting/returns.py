@@ -140,18 +140,14 @@ class _Loader:
             self.remarks[some] = str(benchmark.yields)
         if (alignment := benchmark.align(stamps, returns.shape[1], rate)) is None:
             return returns
-        excess, (choices, guessed) = np.empty_like(returns), alignment.choose(returns)
-        for choice in np.unique(choices).tolist():
-            cover, chosen = alignment.covers[choice], choices == choice
-            if not cover.suffices:
-                excess[chosen], self.remarks[some[chosen]] = returns[chosen], cover.shortfall
-                continue
-            bar = cover.bar(own := returns[chosen])
-            self._remeasure(some[chosen], own, bar, rate)
-            excess[chosen] = own - bar
-            for row in np.flatnonzero(chosen & (guessed | cover.lacking.any())):
-                if caveat := alignment.caveat(choice, guessed[row], returns[row]):
-                    self.remarks[some[row]] = caveat
+        excess = returns.copy()
+        for rows, bar, remarks in alignment.match(returns):
+            if bar is not None:
+                self._remeasure(some[rows], returns[rows], bar, rate)
+                excess[rows] -= bar
+            for trial, remark in zip(some[rows], remarks, strict=True):
+                if remark:
+                    self.remarks[trial] = remark
         return excess
 
     def _remeasure(self, some: Indices, returns: Floats, bar: Floats, rate: float) -> None:
