@@ -99,3 +99,12 @@ def test_instruments_that_never_trade_or_fail_each_count(universe, labels):
     assert sorted((trial.status, trial.universe) for trial in counted(several)) == [
         (status, label) for status in ("failed", "flat") for label in labels
     ]
+
+
+def test_parameters_set_on_the_class_tell_idle_runs_apart(monkeypatch):
+    backtest = Backtest(PRICES, Trend, ledger="p")
+    monkeypatch.setattr(Trend, "size", 0)
+    for window in (5, 20, 40):
+        monkeypatch.setattr(Trend, "window", window)
+        backtest.run()
+    assert [trial.params["window"] for trial in counted(backtest)] == [5, 20, 40]

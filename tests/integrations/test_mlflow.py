@@ -43,3 +43,8 @@ def test_an_experiment_is_imported_once(tmp_path, monkeypatch):
     assert [trial.sharpe for trial in ledger.trials()] == [0.4, 0.4, 1.1, None, None]
     (family,) = ledger.report().families
     assert (family.family, family.trials, family.best.params) == ("sma", 5, {"fast": 10, "kind": "ema"})
+
+    import_experiment("q", "sma", tracking_uri=uri, benchmark=[0.01, -0.01], **SAMPLE)
+    report = Ledger("q").report()
+    assert (report.trials, report.verdict.outcome == "beats_luck") == (5, False)
+    assert Ledger("q").trials()[0].note.startswith("Its benchmark was not applied")

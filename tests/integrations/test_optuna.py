@@ -111,3 +111,44 @@ def test_a_copied_study_counts_once_and_a_resumed_one_counts_in_full():
     assert import_study("p", copy, **SAMPLE).recorded == 0
     optimize("another", first, returns_of, n_trials=1)
     assert (len(Ledger("p").trials()), len(Ledger("another").trials())) == (3, 4)
+
+
+def strong(trial):
+    return 6 + trial.suggest_int("n", 1, 3)
+
+
+def test_a_fixed_sampler_does_not_overrule_a_ledger_that_says_adaptive():
+    ledger = Ledger("p", search="adaptive")
+    logged, plain = (optuna.create_study(sampler=samplers.RandomSampler()) for _ in range(2))
+    optimize(ledger, logged, returns_of, n_trials=1)
+    plain.optimize(strong, n_trials=1)
+    import_study(ledger, plain, **SAMPLE)
+    assert [trial.search for trial in ledger.trials()] == ["adaptive", "adaptive"]
+
+
+@pytest.mark.parametrize(("steered", "search"), [(0, "fixed"), (2, "adaptive")])
+def test_a_grid_does_not_vouch_for_the_trials_before_it(steered, search):
+    study = optuna.create_study()
+    study.optimize(strong, n_trials=steered)
+    study.sampler = samplers.GridSampler({"n": [1, 2, 3]})
+    study.optimize(strong)
+    import_study("p", study, **SAMPLE)
+    assert {trial.search for trial in Ledger("p").trials()} == {search}
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "outcome"), [(None, "beats_luck"), (pd.Series(0.001, DAYS), "cannot_tell")]
+)
+def test_an_import_does_not_pass_against_zero_in_place_of_its_benchmark(benchmark, outcome):
+    study = optuna.create_study(direction="maximize")
+    study.optimize(strong, n_trials=3)
+    import_study("p", study, benchmark=benchmark, **SAMPLE)
+    report = Ledger("p").report()
+    assert (report.trials, report.verdict.outcome) == (3, outcome)
+
+
+def test_a_metric_may_be_a_numpy_number():
+    study = optuna.create_study()
+    study.optimize(lambda trial: trial.set_user_attr("sharpe", np.float32(1.5)) or 0, n_trials=1)
+    import_study("p", study, metric="sharpe", **SAMPLE)
+    assert Ledger("p").trials()[0].sharpe == 1.5

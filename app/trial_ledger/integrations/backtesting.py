@@ -22,14 +22,16 @@ class Backtest(backtesting.Backtest):  # type: ignore[misc]
         super().__init__(data, strategy, *args, **options)
         self.ledger = opened(ledger)
         self._fields = with_family(self.ledger, fields, strategy.__name__)
-        self._params = {**_class_parameters(strategy), **self._fields.pop("params", {})}
+        self._params = self._fields.pop("params", {})
 
     def run(self, **params: Any) -> Any:
         # A grid's winner is run again with NaN where it had None.
         stated = {
             key: None if isinstance(value, float) and isnan(value) else value for key, value in params.items()
         }
-        with self.ledger.trial(params={**self._params, **stated}, **self._fields) as trial:
+        # Read at each run, as a loop may set them on the class.
+        defaults = _class_parameters(self._strategy)
+        with self.ledger.trial(params={**defaults, **self._params, **stated}, **self._fields) as trial:
             stats = super().run(**params)
             # Not its Sharpe ratio, which is geometric, and 0 for a ruined account.
             trial.set(equity=stats["_equity_curve"]["Equity"])

@@ -1,6 +1,7 @@
 """What the integrations share."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 from trial_ledger.client.delivery import Delivery
@@ -8,6 +9,10 @@ from trial_ledger.client.fields import as_trial
 from trial_ledger.client.ledger import Ledger
 from trial_ledger.client.logbook import DEFAULT_FAMILY
 from trial_ledger.errors import Conflict, InvalidInput
+from trial_ledger.schemas.remarks import Remark
+
+_OF_RETURNS = ("benchmark", "risk_free_rate", "timestamps")
+_UNAPPLIED = Remark(applied=False, words="needs returns, and only a Sharpe ratio was imported")
 
 
 def opened(ledger: Ledger | str) -> Ledger:
@@ -38,6 +43,14 @@ def require_sample(ledger: Ledger, fields: Mapping[str, Any]) -> dict[str, Any]:
     )
 
 
+def without_returns(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """An imported run's fields. If a benchmark was asked for, it must not pass against zero."""
+    kept = {key: value for key, value in fields.items() if key not in _OF_RETURNS}
+    if fields.get("benchmark") is not None and "sharpe" in fields:
+        kept["note"] = _UNAPPLIED.before(fields.get("note"))
+    return kept
+
+
 def import_trials(ledger: Ledger, trials: Sequence[Mapping[str, Any]]) -> Delivery:
     """Their ids come from the tool, so an id that is taken means that the trial is in already."""
     outcomes = ledger.record_trials([as_trial(trial, {}) for trial in trials]).results
@@ -57,6 +70,6 @@ def import_trials(ledger: Ledger, trials: Sequence[Mapping[str, Any]]) -> Delive
 
 def summary(sharpe: object, sample: Mapping[str, Any]) -> dict[str, Any]:
     """A finished run's fields. One without a usable Sharpe ratio counts as failed."""
-    if isinstance(sharpe, int | float) and abs(sharpe) <= 1e6:
-        return {"sharpe": sharpe, **sample}
+    if isinstance(sharpe, Real) and abs(float(sharpe)) <= 1e6:
+        return {"sharpe": float(sharpe), **sample}
     return {"status": "failed", "note": f"It finished with a Sharpe ratio of {sharpe}."}

@@ -72,8 +72,7 @@ def _trial(run: Any, metric: str, sample: dict[str, Any], fields: dict[str, Any]
         "ran_at": datetime.fromtimestamp(info.start_time / 1000, UTC) if info.start_time else None,
         "author": tags.get("mlflow.user"),
         "code_version": tags.get("mlflow.source.git.commit"),
-        **results,
-        **fields,
+        **common.without_returns({**results, **fields}),
         "id": f"mlflow-{info.run_id}",
         "params": {
             **fields.get("params", {}),

@@ -1,7 +1,7 @@
 """Optuna: runs a study and logs its trials, or imports one that has run."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC
 from hashlib import sha256
 from numbers import Real
@@ -42,7 +42,7 @@ def optimize(
     """
     book = common.opened(ledger)
     fields = {key: options.pop(key) for key in KNOWN.intersection(options)}
-    fields = {"search": _search(study.sampler), **_with_family(book, study, fields)}
+    fields = {"search": _search(book, study.sampler), **_with_family(book, study, fields)}
 
     def logged(trial: optuna.Trial) -> Any:
         trial.set_user_attr(LOGGED, f"{_id(study, trial)} {place(book.url, book.project)}")
@@ -84,13 +84,19 @@ def import_study(
         )
     if metric and complete and not any(metric in trial.user_attrs for trial in complete):
         raise InvalidInput(f"metric: No trial has the user attribute {metric!r}. Check its name.")
-    fields = {"search": _search(study.sampler), **_with_family(book, study, fields)}
+    fields = {"search": _search(book, study.sampler, trials), **_with_family(book, study, fields)}
     return common.import_trials(book, [_imported(study, trial, fields, sample, metric) for trial in trials])
 
 
-def _search(sampler: samplers.BaseSampler) -> str:
+def _search(ledger: Ledger, sampler: samplers.BaseSampler, earlier: Sequence[FrozenTrial] = ()) -> str:
+    # The user may know of steering that no sampler shows, such as ranges narrowed after each study.
+    if ledger.defaults.get("search") == "adaptive":
+        return "adaptive"
     while isinstance(sampler, samplers.PartialFixedSampler):
         sampler = sampler._base_sampler
+    # A grid marks its trials, and is often only the last stage of a search.
+    if isinstance(sampler, samplers.GridSampler) and any("grid_id" not in t.system_attrs for t in earlier):
+        return "adaptive"
     # A subclass may well heed results.
     return "fixed" if type(sampler) in FIXED else "adaptive"
 
@@ -174,12 +180,7 @@ def _imported(
     elif results is None:
         sharpe = trial.user_attrs.get(metric) if metric else _sign(study) * trial.values[0]
         results = common.summary(sharpe, sample or {})
-    labels = {
-        key: value
-        for key, value in fields.items()
-        if key not in ("benchmark", "risk_free_rate", "timestamps")
-    }
-    imported = _fields(study, trial, {**labels, **results})
+    imported = _fields(study, trial, common.without_returns({**fields, **results}))
     return imported | {"id": _logged_as(trial)[0] or imported["id"]}
 
 
