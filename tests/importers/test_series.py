@@ -319,3 +319,49 @@ def test_serial_numbers_give_the_order_of_running_and_parameters_do_not():
         assert_holds(read(saved(frame[columns], "csv")), frame)
     windows = RETURNS.set_axis(["sma50", "sma20", "sma200"], axis=1)
     assert_holds(read(saved(windows, "csv")), windows)
+
+
+def test_numbered_trials_keep_their_order_though_some_are_missing():
+    frame = RETURNS.set_axis(["trial_2", "trial_9", "trial_10"], axis=1)
+    assert_holds(read(frame.sort_index(axis=1).to_csv()), frame)
+
+
+@pytest.mark.parametrize(
+    ("trials", "options"),
+    [
+        (RETURNS[["s0", "s1"]].map("{:.4%}".format), {}),
+        (100 * RETURNS[["s0", "s1"]].add_suffix(" (%)"), {}),
+        (100 * RETURNS[["s0", "s1"]], {"values": "percent"}),
+    ],
+)
+def test_a_benchmark_in_fractions_is_not_divided_like_trials_in_percent(trials, options):
+    market, options = RETURNS["s2"], options | {"benchmark": "SPY"}
+    assert "looks like fractions" in refusal(trials.assign(SPY=market).to_csv(), **options)
+    for written, meant in ((100 * market, market), (market.map("{:.4%}".format), market), (0.008, 0.00008)):
+        imported = read(trials.assign(SPY=written).to_csv(), **options)
+        np.testing.assert_allclose(imported.trials[0]["benchmark"], meant)
+
+
+def test_the_benchmark_of_cumulative_returns_may_be_cumulative_or_not():
+    curves = (1 + RETURNS).cumprod() - 1
+    for market in (curves["s2"], RETURNS["s2"]):
+        imported = read(curves.assign(s2=market).to_csv(), values="cumulative", benchmark="s2")
+        np.testing.assert_allclose(imported.trials[0]["benchmark"], RETURNS["s2"][1:], atol=1e-12)
+
+
+def test_undated_trials_of_one_name_are_not_joined_end_to_end():
+    frame = LONG.assign(fast=LONG["trial"].str[1], trial="sma")
+    for rows in (frame, frame[7:], frame.sort_values("date")):
+        assert "'fast' takes several" in refusal(rows.drop(columns="date").to_csv(), periods_per_year=252)
+    signals = LONG.drop(columns="date").assign(signal=np.sign(LONG["return"]))
+    assert_holds(read(signals.to_csv(), periods_per_year=252), RETURNS, dated=False)
+
+
+@pytest.mark.parametrize("kind", ["csv", "excel"])
+def test_series_beside_their_own_dates_do_not_take_those_of_another(kind):
+    def side_by_side(*series):
+        return saved(pd.concat([one.reset_index() for one in series], axis=1), kind, index=False)
+
+    assert "differ on" in refusal(side_by_side(RETURNS["s0"], RETURNS["s1"][::5]))
+    assert "differ on" in refusal(side_by_side(RETURNS["s0"][10:], RETURNS["s1"]))
+    assert_holds(read(side_by_side(RETURNS["s0"], RETURNS["s1"])), RETURNS[["s0", "s1"]])

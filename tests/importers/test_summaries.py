@@ -34,10 +34,11 @@ def column(imported, key):
         TABLE.to_csv(index=False) + ",75,2.35",
         TABLE.to_csv(index=False) + "Total,75,2.35",
         TABLE.to_csv(index=False) + "Benchmark,,2.5",
+        TABLE.to_csv(index=False) + "Buy & Hold,,2.5",
         saved(TABLE, "excel"),
         saved(TABLE.set_index("name"), "parquet"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_summary_tables(content):
     imported = read(content, **SIZES)
@@ -204,3 +205,41 @@ def test_the_length_in_vectorbt_stats_is_no_parameter():
         f"{fast},2021-01-04,2022-07-15,400 days,0.{fast}\n" for fast in (5, 6, 7)
     )
     assert read(text, **SIZES).trials[0]["params"] == {"fast": 5}
+
+
+@pytest.mark.parametrize(
+    "numbered",
+    [
+        TABLE.assign(trial=range(5)),
+        TABLE.assign(id=range(1, 6)),
+        TABLE.assign(trial_id=[3, 8, 9, 10, 40]),
+        TABLE.assign(name=[f"run_{number}" for number in (3, 8, 9, 10, 40)]),
+        TABLE.reset_index(),
+        TABLE.reset_index(names="Unnamed: 0"),
+        TABLE.assign(run=np.arange(5.0)),
+    ],
+)
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_sorted_table_is_put_back_in_order_by_its_numbers(numbered, kind):
+    content = saved(numbered.sort_values("sharpe", ignore_index=True), kind)
+    assert column(read(content, **SIZES), "sharpe") == list(TABLE["sharpe"])
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [("param_set", "set"), ("param_vol", "vol"), ("trade_size", "trade_size"), ("dd_limit", "dd_limit")],
+)
+def test_no_parameter_is_lost_to_its_name_or_to_that_of_another(name, key):
+    frame = TABLE.assign(**{name: [2, 1, 2, 1, 2]}, trades=40, beta=TABLE["sharpe"] / 7, cagr=0.1)
+    assert read(frame.to_csv(), **SIZES).trials[0]["params"] == {"fast": 5, key: 2}
+
+
+def test_only_the_trials_of_optunas_grid_are_fixed():
+    import optuna
+
+    study = optuna.create_study(sampler=optuna.samplers.GridSampler({"fast": [1, 2]}))
+    study.optimize(lambda trial: trial.suggest_int("fast", 1, 9))
+    study.sampler = optuna.samplers.TPESampler()
+    study.optimize(lambda trial: trial.suggest_int("fast", 1, 9), n_trials=2)
+    imported = read(study.trials_dataframe().to_csv(), metric="value", **SIZES)
+    assert column(imported, "search") == ["fixed", "fixed", None, None]

@@ -1,13 +1,14 @@
 """The time axis of a table of series, and columns that only number its rows."""
 
 from datetime import timedelta
+from itertools import pairwise
 
 import numpy as np
 
 from trial_ledger.errors import InvalidInput
 from trial_ledger.importers import dates, vocabulary
 from trial_ledger.importers.dates import Stamps
-from trial_ledger.importers.numbers import Floats
+from trial_ledger.importers.numbers import Floats, is_missing
 from trial_ledger.importers.table import Column, Table, quote
 
 _YEARS = np.array(["1800", "2200"], dtype="datetime64[us]").view(np.int64)
@@ -50,6 +51,7 @@ def take_times(table: Table) -> Stamps | None:
     if spelled:
         # Of several, such as a run's date and the bar's, the axis is the one that varies most.
         column = max(spelled, key=lambda column: len(column.groups[1]))
+        _require_one_axis(table, spelled, column)
         table.columns.remove(column)
         table.ignore(other for other in spelled if other is not column)
         return read_times(table, column) + _take_clock(table, named)
@@ -63,6 +65,23 @@ def take_times(table: Table) -> Stamps | None:
         if ("date" in column.words or "time" in column.words) and len(bad := table.parsed(column).unreadable):
             raise _not_a_date(table, column, bad[0])
     return None
+
+
+def _require_one_axis(table: Table, spelled: list[Column], axis: Column) -> None:
+    """Series pasted side by side, each after its own dates, would all get the dates of one."""
+    if len(spelled) < 2 or 2 * len(axis.groups[1]) <= len(table):
+        return
+    heading = [one for one, after in pairwise(table.columns) if one in spelled and not table.is_text(after)]
+    for column in heading if axis in heading else []:
+        rows = [row for row in range(len(table)) if not is_missing(column.text(row))]
+        differing = [row for row in rows if column.text(row) != axis.text(row)]
+        if differing and 2 * len(column.groups[1]) > len(rows):
+            raise InvalidInput(
+                f"The table has several columns of dates, and they differ on {table.place(differing[0])}: "
+                f"{quote(axis.text(differing[0]))} and {quote(column.text(differing[0]))}. Put all trials on "
+                "one column of dates, with empty cells where they have no value, or leave the other out "
+                "with --ignore."
+            )
 
 
 def _numeric_times(table: Table, column: Column, named: bool) -> Stamps | None:

@@ -43,7 +43,9 @@ def trial_rows(table: Table, name: Column | None, sharpes: Floats) -> list[int]:
         "the parent of other runs": _parents(table),
         "a statistic of the rows above": _statistics(table, name, sharpes),
         "a benchmark": [
-            row for row in range(len(table)) if name and vocabulary.words(name.text(row)) == "benchmark"
+            row
+            for row in range(len(table))
+            if name and vocabulary.BENCHMARK_ROW.fullmatch(vocabulary.words(name.text(row)))
         ],
     }
     for reason, rows in reasons.items():

@@ -22,6 +22,7 @@ from trial_ledger.importers.table import (
 from trial_ledger.importers.values import Series
 
 _MOST_COLUMNS = 60
+_SHORTEST_TRIAL = 20
 
 
 def named_results(table: Table) -> list[Column]:
@@ -175,6 +176,8 @@ def _combined(columns: list[Column], length: int) -> tuple[Rows, Rows]:
 
 def _keys(table: Table, labels: list[Column], name: Column | None, periods: Rows | None) -> list[Column]:
     """The fewest columns that tell the trials apart, so that a column of signals doesn't split one."""
+    if periods is None and name:
+        _require_one_trial_a_name(table, labels, name)
     if periods is None or len(labels) < 2:
         return [name] if name else labels
 
@@ -189,6 +192,22 @@ def _keys(table: Table, labels: list[Column], name: Column | None, periods: Rows
         if column is not name and slots(fewer) == most:
             keys = fewer
     return keys
+
+
+def _require_one_trial_a_name(table: Table, labels: list[Column], name: Column) -> None:
+    """Without dates, the trials of one name would be joined end to end."""
+    for column in labels:
+        part, firsts = _combined([name, column], len(table))
+        if len(firsts) == len(name.groups[1]):
+            continue
+        # A parameter holds for long stretches, or cuts equal parts. A signal does neither.
+        stretches = np.diff(np.flatnonzero(np.diff(part, prepend=-1, append=-1)))
+        if max(stretches.min(), np.gcd.reduce(np.bincount(part))) >= _SHORTEST_TRIAL:
+            raise InvalidInput(
+                f"{quote(column.name)} takes several values for one {quote(name.name)}, and with no dates it "
+                "is unclear whether those are several trials. If so, add a date column or give each its own "
+                "name. If not, leave the column out with --ignore."
+            )
 
 
 def _without_repeats(

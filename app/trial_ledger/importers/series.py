@@ -13,7 +13,7 @@ from trial_ledger.importers.found import Found, Trial, frequency
 from trial_ledger.importers.numbers import Floats
 from trial_ledger.importers.runs import by_serial_number
 from trial_ledger.importers.table import NoResults, Rows, Table, listing, quote
-from trial_ledger.importers.values import Series, convert, judge_values
+from trial_ledger.importers.values import Series, convert, judge_benchmark, judge_values
 from trial_ledger.schemas.files import Values
 
 
@@ -111,9 +111,7 @@ def _benchmark_returns(
     benchmark: Series, trial: Series, equity: bool, values: Values, clock: _Clock
 ) -> Floats:
     """The benchmark's return over each of the trial's periods. It may be prices beside trials' returns."""
-    if values != "cumulative" and benchmark.is_equity() != (values == "equity"):
-        values = judge_values([benchmark], clock.overall)
-    key, numbers = convert(benchmark, values)
+    key, numbers = convert(benchmark, judge_benchmark(benchmark, values, clock.overall))
     needed = trial.periods if key == "equity" else trial.periods[equity:]
     at = np.searchsorted(benchmark.periods, needed)
     missing = np.append(benchmark.periods, -1)[at] != needed

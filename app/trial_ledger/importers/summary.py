@@ -69,7 +69,7 @@ def read_summary(table: Table) -> Found:
     status = statuses(table, rows, sharpes)
     observations, rates = _sample_sizes(table, [row for row in rows if status[row] == "complete"])
     parameters = _parameters(table, tool, metric, name)
-    fixed = any(column.words == "system attrs grid id" for column in table.columns)
+    grid = next((column for column in table.columns if column.words == "system attrs grid id"), None)
     trials: list[Trial] = []
     for row in rows:
         params = {
@@ -85,7 +85,8 @@ def read_summary(table: Table) -> Found:
                 "observations": int(observations[row]),
                 "periods_per_year": float(rates[row]),
             }
-        trials.append(trial | {"search": "fixed" if fixed else None})
+        # A study may go on with another sampler, whose trials have no place in the grid.
+        trials.append(trial | {"search": "fixed" if grid and not is_missing(grid.text(row)) else None})
     name_apart(trials)
     used = {metric, name, *parameters.values(), *table.used}
     table.ignore([column for column in table.columns if column not in used])
@@ -196,8 +197,19 @@ def _parameters(table: Table, tool: str | None, metric: Column, name: Column | N
     prefixed = {
         match[1]: column for column in columns if (match := vocabulary.PARAMETER.fullmatch(column.name))
     }
-    if prefixed or tool == "Optuna":
-        return dict(sorted(prefixed.items()))  # MLflow orders them anew in each export
+    prefixed = dict(sorted(prefixed.items()))  # MLflow orders them anew in each export
+    if tool == "Optuna" or (tool and any(column.name.startswith("params.") for column in columns)):
+        return prefixed
+    if prefixed:
+        # A "param_set" must not hide the others: the fewer the parameters, the lower the bar.
+        others = {
+            column.name: column
+            for column in columns
+            if not vocabulary.PARAMETER.fullmatch(column.name)
+            and _is_parameter(table, column)
+            and not is_unrounded(table.parsed(column).values)
+        }
+        return others | prefixed
     if tool == "MetaTrader 5" and columns[0].words in ("result", "forward result"):
         columns = columns[[column.words for column in columns].index("trades") + 1 :]
     else:

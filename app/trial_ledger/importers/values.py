@@ -16,6 +16,7 @@ _SAMPLE = 40
 _SMALLEST_EQUITY = 0.5
 # A rate of interest is as smooth as a cumulative return, but smaller: by the day, and by the month.
 _DAILY_RATE, _MONTHLY_RATE = 0.003, 0.02
+_CALMEST_MARKET = 1.0  # a year's volatility, in percent
 
 
 @dataclass(eq=False)
@@ -51,6 +52,27 @@ def judge_values(series: list[Series], periods_per_year: float) -> Values:
     _require_one_kind(series, example, "equity" if values == "equity" else "returns", periods_per_year)
     if values != "equity":
         _require_returns(series, example, look, periods_per_year)
+    return values
+
+
+def judge_benchmark(benchmark: Series, values: Values, periods_per_year: float) -> Values:
+    """What a benchmark's numbers are, beside trials of `values`. It often comes from another source."""
+    numbers = benchmark.values
+    if values == "cumulative":
+        other_kind = len(numbers) > 50 and _varies(benchmark) and _roughness(numbers) > 1.3
+    else:
+        other_kind = benchmark.is_equity() != (values == "equity")
+    if other_kind:
+        return judge_values([benchmark], periods_per_year)
+    if values == "percent" and not benchmark.percent_signs and len(numbers):
+        # Cash is as calm as this, but doesn't lose every other period.
+        calm = numbers.std() * math.sqrt(periods_per_year) < _CALMEST_MARKET
+        if calm and 4 * np.count_nonzero(numbers < 0) > np.count_nonzero(numbers):
+            raise InvalidInput(
+                f"The trials are in percent, but the benchmark {quote(benchmark.name)} is too small for "
+                "that, and looks like fractions. Multiply it by 100 or, if it is in percent, write its "
+                "values with a % sign."
+            )
     return values
 
 

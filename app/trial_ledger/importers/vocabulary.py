@@ -35,16 +35,20 @@ NAME = _any_of(
 )
 IDENTIFIER = _any_of(r"(?:(?:trial|strategy|run|model|variant|config|backtest) ?)?id", r"run|model|variable")
 SEQUENCE = _any_of(r"number|pass|epoch|iteration|(?:trial|run) (?:number|no|#)")
+TRIAL_NUMBER = _any_of(r"(?:\w+ )?(?:trial|run)(?: id)?")  # what stands before the number
 STARTED = _any_of(r"datetime ?start|start ?time|started(?: at)?|(?:ran|run|created) at|created")
 STATUS = _any_of(r"(?:trial |run )?(?:status|state)")
 PARAMETER = re.compile(r"(?:params?|parameters?|config)[_./: ]+(.+)", re.IGNORECASE | re.DOTALL)
 REMARK = _any_of(r"(?:note|remark|comment|description|memo)s?")
 
+_BUY_AND_HOLD = r"buy ?(?:and|&|n)? ?hold|b & h|bnh"
 BENCHMARK = _any_of(
     r"(?:bench ?mark|vergleichsindex)(?: .*)?",
     r"(?!.*\b(?:vs|minus|over|less|excess|beat|to|no|with)\b).* benchmark",
-    r"(?:bench|bmk?|buy ?(?:and|&|n)? ?hold|b & h|bnh|market|mkt)(?: returns?| ret| equity)?",
+    rf"(?:bench|bmk?|{_BUY_AND_HOLD}|market|mkt)(?: returns?| ret| equity)?",
 )
+# Narrower, as a row's name may be a parameter's value, such as the order type "market".
+BENCHMARK_ROW = _any_of(r"bench ?mark", _BUY_AND_HOLD)
 RETURNS = _any_of(
     r"(?:(?:daily|weekly|monthly|period|simple|net|gross|strategy|portfolio|excess|log|pct) )*"
     r"(?:returns?|rets?|r|rendite)(?: net| gross| %| pct| percent)?"
@@ -80,14 +84,18 @@ MENTIONS_SHARPE = re.compile(
     r".*sharpe.*"
 )
 OTHER_RATIO = _containing(r"sqn|sortino|calmar|omega|drawdown|profit|win rate|cagr|expectancy|equity final")
+_SETTING = (
+    r"window|lookback|period|target|threshold|length|span|horizon|lag|size|fraction|mult|multiplier"
+    r"|limit|cap|cutoff|filter|stop"
+)
 RESULT = _any_of(
-    r"(?!(?:stop|take|trailing|target|min) )(?:"
+    rf"(?!(?:stop|take|trailing|target|min) |.* (?:{_SETTING})$)(?:"
     + _containing(
         r"sharpe|sqn|sortino|calmar|omega|drawdown|dd|mdd|maxdd|profit|pnl|cagr|expectancy|payoff|volatility",
         r"returns?|trades|trade|win|wins|hit rate|turnover|exposure|equity|balance|skew|skewness|kurtosis",
         r"recovery factor|fees paid|kelly|(?:start|end|benchmark) value|metrics",
     ).pattern
-    + r")(?<! window)(?<! lookback)(?<! period)(?<! target)(?<! threshold)",
+    + ")",
     r"values?(?: \d+)?|result|score|objective|loss|custom|fitness|vol|sr",
 )
 BOOKKEEPING = _any_of(
