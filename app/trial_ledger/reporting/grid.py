@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trial_ledger.analysis.calendar import DAY, weekdays
+from trial_ledger.analysis.calendar import DAY, on_local_dates, weekdays
 from trial_ledger.analysis.periods import Microseconds
 from trial_ledger.reporting.trials import Indices, Trials, given
 
 MOST_CELLS = 130_000_000
 FREE_CELLS = 4_000_000
-MOST_WEEKS = 53  # in a year
+_MOST_WEEKS, _MOST_DAYS = 53, 370  # in a year
 _FREE_ROWS = 8_192
 _POOLED_STAMPS = 8_000_000
 
@@ -26,6 +26,7 @@ class Grid:
     ends: Microseconds  # the latest timestamp of each of the last rows; earlier rows have no date
     strides: dict[float, float]  # for undated trials, by periods a year: steps from one period to the next
     steps: Indices  # the distances from the last row, in such steps, that are rows
+    local: bool  # whether a bar goes by its own date, and not by its date in UTC
 
     @classmethod
     def of(cls, trials: Trials, calendars: Iterable[Microseconds]) -> Grid:
@@ -33,8 +34,10 @@ class Grid:
         count, total = len(trials), float(trials.observations.sum())
         most = max(int(min(MOST_CELLS / count, max(max(4 * total, FREE_CELLS) / count, _FREE_ROWS))), 64)
         dated, rates = given(trials.timestamps), trials.periods_per_year
-        ends = _union(calendars, most)
-        if len(set(trials.timestamps[dated])) > 1:
+        several = len(set(trials.timestamps[dated])) > 1
+        local = several and bool(rates[dated].max() <= _MOST_DAYS)
+        ends = _union(map(on_local_dates, calendars) if local else calendars, most)
+        if several:
             ends = _merge_labels(ends, float(rates[dated].max()), trials.observations[dated].max())
 
         finest = float(rates[np.argmax(trials.observations * dated)] if dated.any() else rates.max())
@@ -43,11 +46,12 @@ class Grid:
             longest = int(trials.observations[~dated & (rates == rate)].max())
             strides[rate] = min(max(finest / rate, 1), (most - 1) / (longest - 1))
             steps = _distinct([steps, (np.arange(longest) * strides[rate]).astype(np.intp)])
-        return cls(len(steps), ends, strides, steps)
+        return cls(len(steps), ends, strides, steps, local)
 
     def place(self, stamps: Microseconds | None, periods: int, rate: float) -> Indices:
         """The row of each period of a trial. Rows never fall, and may repeat."""
         if stamps is not None:
+            stamps = on_local_dates(stamps) if self.local else stamps
             return self.rows - len(self.ends) + np.searchsorted(self.ends, stamps)
         distances = (np.arange(periods - 1, -1, -1) * self.strides[rate]).astype(np.intp)
         return self.rows - 1 - np.searchsorted(self.steps, distances)
@@ -55,13 +59,13 @@ class Grid:
 
 def calendar_periods(stamps: Microseconds, periods_per_year: float) -> Microseconds:
     """The end of the month, week or day that holds each timestamp, whichever is that frequency's period."""
-    if periods_per_year > 370:
+    if periods_per_year > _MOST_DAYS:
         return stamps
     if periods_per_year <= 13:
         months = stamps.view("datetime64[us]").astype("datetime64[M]")
         return np.asarray((months + np.timedelta64(1, "M")).astype("datetime64[us]").view(np.int64) - 1)
     days = stamps // DAY
-    if periods_per_year <= MOST_WEEKS:
+    if periods_per_year <= _MOST_WEEKS:
         days = days + 6 - weekdays(stamps)
     return (days + 1) * DAY - 1
 

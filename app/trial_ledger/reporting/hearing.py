@@ -15,7 +15,6 @@ from trial_ledger.analysis.skill.test import judge_column
 from trial_ledger.analysis.winner import Lead
 from trial_ledger.reporting.blind_spots import BlindSpots
 from trial_ledger.reporting.contest import Contest
-from trial_ledger.reporting.grid import MOST_WEEKS
 from trial_ledger.schemas.verdict import SearchKind
 
 
@@ -94,13 +93,12 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool)
 def _out_of_step(contest: Contest, subject: int, columns: Columns, spread: float) -> tuple[int, ...]:
     trials = np.flatnonzero(contest.column[: subject + 1] >= 0)
     trials = trials[columns.varies[contest.column[trials]]]
-    # Weeks share a row even if they end on different days.
-    dated = contest.dated & (contest.periods_per_year > MOST_WEEKS)
     return out_of_step(
         columns,
         contest.column[trials].astype(np.intp),
         contest.family[trials].astype(np.intp),
-        dated[trials],
+        np.broadcast_to(contest.dated, contest.column.shape)[trials],
+        float(contest.periods_per_year[subject]),
         spread,
     )
 

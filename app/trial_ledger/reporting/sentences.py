@@ -105,7 +105,7 @@ def _to_settle(hearing: Hearing, more_years: float | None) -> str:
 
 def _better_returns(hearing: Hearing) -> str:
     if hearing.out_of_step:
-        return "Related trials' returns don't line up. Log them with timestamps, on bars of one size"
+        return "Related trials' returns don't line up. Log them with like timestamps, on bars of one size"
     return "Log every trial with its returns"
 
 

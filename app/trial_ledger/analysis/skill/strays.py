@@ -12,8 +12,10 @@ from trial_ledger.analysis.skill.sources import some_of
 
 _SAMPLE = 40  # of the subject's family, and of the others
 _FEWEST_STRAYS, _STRAY_SHARE = 3, 0.1
-# In standard errors: at one lag, and at the best of all lags.
-_RELATED, _RELATED_AT_ANY_LAG = 4.5, 5.5
+# In standard errors: in step, a row apart, and at the best of all lags.
+_RELATED, _RELATED_NEXT, _RELATED_AT_ANY_LAG = 4.5, 3.3, 5.5
+# The correlation by which one market may lead another, as New York does Tokyo: by the week, and by the day.
+_RATES, _MARKETS_LEAD = (52, 252), (0.15, 0.6)
 _CLOSER = 1.3  # times the relation that the rows show
 _FINER = 1.45  # times as many bars. A week has 1.4 times as many days as weekdays.
 _FEWEST_PERIODS, _MOST_PERIODS = 12, 5_000
@@ -21,30 +23,42 @@ _CLOSE = 0.002  # returns that differ by this share of the largest are equal
 
 
 def out_of_step(
-    columns: Columns, trials: Indices, family: Indices, dated: Mask, spread: float
+    columns: Columns, trials: Indices, family: Indices, dated: Mask, periods_per_year: float, spread: float
 ) -> tuple[int, ...]:
     """The families in which many relatives of the last of `trials` are out of step with it.
 
-    `dated` marks the trials whose dates fix their rows. `spread` is the deviation of a score with no skill.
+    `dated` marks the trials with timestamps. `spread` is the deviation of a score with no skill.
     """
-    in_place = dated & (columns.count[trials] == len(columns.matrix))
-    if len(trials) <= _FEWEST_STRAYS or in_place.all():
+    if len(trials) <= _FEWEST_STRAYS:
         return ()
     kin = family[:-1] == family[-1]
     groups = np.flatnonzero(kin), np.flatnonzero(~kin)
     places = np.concatenate([each[some_of(len(each), _SAMPLE)] for each in groups])
-    found = _relatives(columns, trials[-1], trials[places], ~(dated[places] & dated[-1]), spread)
-    astray, in_step = (np.bincount(family[places], each) for each in found)
-    return tuple(np.flatnonzero(astray >= np.maximum(_FEWEST_STRAYS, _STRAY_SHARE * in_step)).tolist())
+    lead = float(np.interp(periods_per_year, _RATES, _MARKETS_LEAD))
+
+    def relatives(of: int, among: Indices) -> tuple[Mask, Mask]:
+        return _relatives(columns, trials[of], trials[among], ~(dated[among] & dated[of]), lead, spread)
+
+    astray, in_step = relatives(-1, places)
+    if in_step.any() and (strangers := ~astray & ~in_step).any():
+        # A climb moves on, so the first trial in step is the most like those before it.
+        astray[strangers] = relatives(int(places[in_step].min()), places[strangers])[0]
+    strays, others = (np.bincount(family[places], each) for each in (astray, in_step))
+    return tuple(np.flatnonzero(strays >= np.maximum(_FEWEST_STRAYS, _STRAY_SHARE * others)).tolist())
 
 
 def _relatives(
-    columns: Columns, subject: int, others: Indices, loose: Mask, spread: float
+    columns: Columns, subject: int, others: Indices, loose: Mask, lead: float, spread: float
 ) -> tuple[Mask, Mask]:
-    """Those that are out of step, and those in step. Unless it is `loose`, a lag is the market's own."""
-    by_lag = np.abs(_by_lag(columns, subject, others)) / spread
-    in_step, lagged = by_lag[:, 0], by_lag.max(axis=1)
+    """Those that are out of step, and those in step. Unless it is `loose`, markets may `lead`."""
+    correlations, errors = np.abs(_by_lag(columns, subject, others))
+    errors /= spread
+    in_step, lagged = errors[:, 0], errors.max(axis=1)
     astray = loose & (lagged > _RELATED_AT_ANY_LAG) & (lagged > _CLOSER * in_step)
+    evident = errors[:, 1:] > _RELATED_AT_ANY_LAG
+    evident[:, [0, -1]] = errors[:, [1, -1]] > _RELATED_NEXT
+    # Returns that depend on earlier ones are related alike before and after.
+    astray |= (evident & (correlations[:, 1:] - correlations[:, :0:-1] > lead)).any(axis=1)
     own = columns.matrix[:, subject]
     gaps = np.isnan(own)
     for place in np.flatnonzero(~astray):
@@ -54,16 +68,16 @@ def _relatives(
     return astray, ~astray & (in_step > _RELATED)
 
 
-def _by_lag(columns: Columns, subject: int, others: Indices) -> Floats:
-    """Shape (others, lags), from lag 0. Each sum of products is over its own size, for heavy tails."""
-    units = columns.unit(np.r_[subject, others]).astype(np.float64)
+def _by_lag(columns: Columns, subject: int, others: Indices) -> tuple[Floats, Floats]:
+    """Correlations, shape (others, lags) from lag 0, and the same in errors that allow for heavy tails."""
+    units = columns.unit(np.r_[subject, others])
     active = units != 0
     units -= active * (units.sum(axis=1) / np.maximum(active.sum(axis=1), 1))[:, None]
     length = fft.next_fast_len(2 * columns.rows, real=True)
     spectra = fft.rfft([units, units**2], length)
     products, squares = fft.irfft(spectra[:, 1:] * spectra[:, :1].conj(), length)
     # Where only flat days overlap, a fee or a risk-free rate is all that two trials share.
-    return np.asarray(products / np.sqrt(np.maximum(squares, 0.1 / columns.rows)))
+    return products, products / np.sqrt(np.maximum(squares, 0.1 / columns.rows))
 
 
 def _alike_if_summed(own: Matrix, other: Matrix, spread: float) -> bool:
