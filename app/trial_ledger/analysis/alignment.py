@@ -14,12 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trial_ledger.analysis.calendar import DAY, weekdays
-from trial_ledger.analysis.cover import LEAST_COVER, LONGEST_CLOSURE, Cover, has_stretch
+from trial_ledger.analysis.cover import LEAST_COVER, Cover, has_stretch
 from trial_ledger.analysis.domains import Floats, Mask
-from trial_ledger.analysis.periods import WEEK, Dating, Microseconds, Periods, datings
+from trial_ledger.analysis.periods import HOUR, WEEK, Dating, Microseconds, Periods, datings
 
 _ALIKE = 1.15
-_HOUR = DAY // 24
 _DECISIVE = 5.0
 """A log likelihood ratio that a trial unrelated to its benchmark reaches about once in 1,000."""
 _LARGEST_GROWTH = 20.0  # in logs, under the largest return that a ledger takes
@@ -132,7 +131,7 @@ class DatedBenchmark:
             first, last = (np.searchsorted(theirs.ends, each, side="right") for each in (starts, ends))
             returns, empty = self._compound(first, last), (first == last) & ~within
             # A long period may begin or end on days when the benchmark's market is shut.
-            partial = ~empty & (_time_lacking(theirs, starts, ends) > 4 * DAY)
+            partial = ~empty & (theirs.time_lacking(starts, ends) > 4 * DAY)
         # Weekends are no part of a stretch, nor a break in one.
         counted = ~(empty & _never_open(ours, theirs)[-len(starts) :]) if empty.any() else ~empty
         lacking = (empty | partial) & counted
@@ -151,11 +150,12 @@ class DatedBenchmark:
 
     def _spread(self, holder: NDArray[np.intp], within: Mask) -> Floats:
         """Each longer period's return, shared evenly among the trial's periods within it."""
-        shares = np.bincount(holder[within], minlength=holder[-1] + 1)
+        place = np.append(0, (np.diff(holder) > 0).cumsum())
+        shares = np.bincount(place[within], minlength=place[-1] + 1)
         # The trial may hold only a part of the first and the last.
-        edges, usual = holder[[0, -1]], np.median(shares[holder])
+        edges, usual = place[[0, -1]], np.median(shares[place])
         shares[edges] = np.where(shares[edges] < 0.85 * usual, usual, shares[edges])
-        growth = np.diff(self._log_wealth)[holder] / np.maximum(shares[holder], 1)
+        growth = (self._log_wealth[holder + 1] - self._log_wealth[holder]) / np.maximum(shares[place], 1)
         return np.where(within, np.expm1(growth), 0.0)
 
 
@@ -172,43 +172,30 @@ def _skips_its_gaps(ours: Periods, theirs: Periods) -> bool:
     """By custom it does, unless its calendar is irregular or they are hours or days that it never trades."""
     if not _alike(ours.bar, ours.spacing):
         return False
-    saturdays = [bool((weekdays(each.ends) == 5).any()) for each in (ours, theirs)]
-    return ours.bar >= 5 * DAY or (_alike(ours.bar, theirs.bar) and saturdays[0] >= saturdays[1])
+    return ours.bar >= 5 * DAY or (
+        _alike(ours.bar, theirs.bar) and ours.has_saturdays >= theirs.has_saturdays
+    )
 
 
 def _gap_doubt(ours: Periods, theirs: Periods) -> str | None:
     """For gaps that are many, and more than the trial's nights and weekends."""
     if ours.bar < 0.9 * DAY or not _alike(ours.bar, theirs.bar):
         return None
-    ends = theirs.ends[(theirs.ends >= ours.ends[0]) & (theirs.ends <= ours.ends[-1])]
+    ends = theirs.ends[slice(*np.searchsorted(theirs.ends, [ours.ends[0], ours.ends[-1] + 1]))]
     ends = ends[np.isin(weekdays(ends), weekdays(ours.ends))]
     if np.isin(ends, ours.ends).sum() >= LEAST_COVER * len(ends):
         return None
     return _GAP_DOUBT.format("left out" if _skips_its_gaps(ours, theirs) else "added to the next period")
 
 
-def _time_lacking(theirs: Periods, starts: Microseconds, ends: Microseconds) -> Microseconds:
-    """How much of each span lies before the benchmark, after it, or in a hole that no holiday explains."""
-    opens, closes = theirs.own_starts.copy(), theirs.ends
-    opens[1:] = np.where(opens[1:] - closes[:-1] > LONGEST_CLOSURE + 2 * DAY, opens[1:], closes[:-1])
-    before = np.append(0, (closes - opens).cumsum())
-
-    def covered_until(moments: Microseconds) -> Microseconds:
-        at = np.minimum(np.searchsorted(closes, moments), len(closes) - 1)
-        return np.asarray(before[at] + np.clip(moments, opens[at], closes[at]) - opens[at])
-
-    return ends - starts - (covered_until(ends) - covered_until(starts))
-
-
 def _never_open(ours: Periods, theirs: Periods) -> Mask:
     """The trial's periods that fall on the benchmark's weekends or nights."""
     longer = max(ours.bar, theirs.bar)
-    width = DAY if longer > 0.9 * DAY else _HOUR
-    our_slots, their_slots = (each.ends % WEEK // width for each in (ours, theirs))
+    width = DAY if longer > 0.9 * DAY else HOUR
+    our_slots, counts = ours.ends % WEEK // width, theirs.by_hour.reshape(-1, width // HOUR).sum(axis=1)
     # Hours that hardly overlap come of a wrong time zone.
-    if longer > DAY or np.isin(their_slots, our_slots).mean() < 0.75:
+    if longer > DAY or counts[np.unique(our_slots)].sum() < 0.75 * len(theirs.ends):
         return np.zeros(len(ours.ends), np.bool_)
-    counts = np.bincount(their_slots, minlength=WEEK // width)
     near = (ours.ends > theirs.ends[0] - 4 * DAY) & (ours.ends < theirs.ends[-1] + 3 * DAY)
     return np.asarray((counts[our_slots] < 0.1 * counts.max()) & near)
 

@@ -5,13 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from trial_ledger.analysis.calendar import DAY
 from trial_ledger.analysis.domains import Floats, Mask
-from trial_ledger.analysis.periods import Microseconds, Periods
+from trial_ledger.analysis.periods import LONGEST_CLOSURE, Microseconds, Periods
 
 LEAST_COVER = 0.9
-LONGEST_CLOSURE = 10 * DAY
-"""Markets shut this long for the lunar new year. A benchmark that is silent for longer lacks data."""
 _FEW = 2
 
 
@@ -73,6 +70,8 @@ class Cover:
 
 def has_stretch(lacking: Mask, starts: Microseconds, ends: Microseconds) -> bool:
     """The first period alone is none, however long: prices give no return for it."""
+    if not lacking.any():
+        return False
     firsts, lasts = _runs(lacking)
     return bool(((ends[lasts] - starts[firsts] > LONGEST_CLOSURE) & (lasts > 0)).any())
 

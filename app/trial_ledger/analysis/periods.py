@@ -10,15 +10,17 @@ from trial_ledger.analysis.calendar import DAY, FURTHEST_EAST, YEAR_DAYS, on_loc
 
 Microseconds = NDArray[np.int64]
 
-WEEK = 7 * DAY
+HOUR, WEEK = DAY // 24, 7 * DAY
 MONTH = YEAR_DAYS * DAY / 12
+LONGEST_CLOSURE = 10 * DAY
+"""Markets shut this long for the lunar new year. A benchmark that is silent for longer lacks data."""
 # A month's first trading day comes this soon, but for a long holiday.
 _FIRST_DAYS = 5 * DAY
 
 
 @dataclass(frozen=True)
 class Periods:
-    """Each period runs up to and including its end."""
+    """Each period runs up to and including its end. A benchmark's serve many trials, so much is kept."""
 
     ends: Microseconds
 
@@ -43,6 +45,31 @@ class Periods:
     def spanning_starts(self, *, holes_too: bool) -> Microseconds:
         """Where each starts if it takes in a gap before it."""
         return self._starts(np.inf if holes_too else max(10 * self.spacing, WEEK), self.spacing)
+
+    @cached_property
+    def by_hour(self) -> NDArray[np.intp]:
+        """How many end in each hour of the week, which starts on Thursday as the epoch does."""
+        return np.bincount(self.ends % WEEK // HOUR, minlength=WEEK // HOUR)
+
+    @cached_property
+    def has_saturdays(self) -> bool:
+        return bool((weekdays(self.ends) == 5).any())
+
+    def time_lacking(self, starts: Microseconds, ends: Microseconds) -> Microseconds:
+        """How much of each span lies before these periods, after them, or in a hole that is no holiday."""
+        return ends - starts - (self._covered_until(ends) - self._covered_until(starts))
+
+    def _covered_until(self, moments: Microseconds) -> Microseconds:
+        opens, before = self._coverage
+        at = np.minimum(np.searchsorted(self.ends, moments), len(self.ends) - 1)
+        return np.asarray(before[at] + np.clip(moments, opens[at], self.ends[at]) - opens[at])
+
+    @cached_property
+    def _coverage(self) -> tuple[Microseconds, Microseconds]:
+        """Where each starts if it takes in a holiday before it, and the time covered until then."""
+        opens, closes = self.own_starts.copy(), self.ends
+        opens[1:] = np.where(opens[1:] - closes[:-1] > LONGEST_CLOSURE + 2 * DAY, opens[1:], closes[:-1])
+        return opens, np.append(0, (closes - opens).cumsum())
 
     def _starts(self, longest: float, length: int) -> Microseconds:
         starts = np.append(self.ends[0], self.ends[:-1])
