@@ -7,10 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.verdict import optimisers as using
+from benchmarks.verdict.habits import hill_climb
 from benchmarks.verdict.markets import (
     DAYS,
     DRIFT,
     VOL,
+    YEAR,
     Array,
     Log,
     Space,
@@ -120,11 +122,36 @@ def best_rule_per_asset(rng: Generator, skill: float) -> Array:
     return np.c_[grids.reshape(DAYS, -1), grids[:, np.arange(30), sharpe(grids).argmax(1)].mean(1)]
 
 
+def screen_then_portfolio(ideas: int, held: int, periods: int = DAYS, year: int = YEAR) -> Scenario:
+    """Ideas of unequal risk, of which a fifth share twice the skill, then equal amounts of the best."""
+
+    def scenario(rng: Generator, skill: float) -> Array:
+        edge = (rng.permutation(ideas) < ideas // 5) * 2 * skill / np.sqrt(year * (ideas // 5))
+        screen = (rng.standard_normal((periods, ideas)) + DRIFT * edge) * rng.lognormal(
+            np.log(VOL), 0.3, ideas
+        )
+        return np.c_[screen, screen[:, np.argsort(sharpe(screen))[-held:]].mean(1)]
+
+    return scenario
+
+
+def with_companions(scenario: Scenario, companions: Callable[[Generator], Array]) -> Scenario:
+    """Each step is logged again in other forms: its returns, times each row of `companions`."""
+
+    def run(rng: Generator, skill: float) -> Array:
+        steps = scenario(rng, skill)
+        return (steps[:, :, None] * np.r_[np.ones((1, DAYS)), companions(rng)].T[:, None]).reshape(DAYS, -1)
+
+    return run
+
+
 SEARCHES = {
     "variants_among_ideas": variants_among_ideas,
     "screen_then_climb": screen_then_climb,
     "screen_then_each_filter": screen_then_each_filter,
     "best_rule_per_asset": best_rule_per_asset,
+    "climb_on_three_markets": with_companions(hill_climb, lambda rng: rng.choice([-1, 1], (2, DAYS))),
+    "climb_both_ways": with_companions(hill_climb, lambda _: -np.ones((1, DAYS))),
     "grid_with_crashes": thresholds(crashing(0.02)),
     "grid_with_rare_crashes": thresholds(crashing(0.005)),
     "filters_with_crashes": search(using.flip, partial(filters, crashing(0.02)), 60),

@@ -130,7 +130,9 @@ FITTED = _named(
     **routines.ADAPTIVE,
 )
 HELD_OUT = _named(**held_out.SEARCHES)
-CROSSED = _named(**crossed.SEARCHES)
+CROSSED = _named(**crossed.SEARCHES) | {
+    "fund_screen": logged(crossed.screen_then_portfolio(200, 10, 60, 12), 12)
+}
 OPTUNA = _named(
     optuna_random=search(sampler("RandomSampler"), rules(2), 80),
     optuna_tpe=search(sampler("TPESampler"), rules(2), 80),
@@ -140,6 +142,7 @@ OPTUNA = _named(
 LEDGERS = {
     "pruned": ledgers.pruned(fixed.independent, keep_returns=True),
     "pruned_climb": ledgers.pruned(habits.hill_climb, keep_returns=False),
+    "best_of_a_screen": traps.best_kept(crossed.screen_then_portfolio(40, 10), 21),
     "mixed_families": ledgers.interleaved(
         fixed.crossover_grid, habits.greedy_signals, habits.stacked_filters
     ),
@@ -155,6 +158,8 @@ TRAPS = _named(
     traps.hedged_splice,
     refreshed_climb=traps.refreshed(search(using.flip, blend(40), 120)),
     mixed_bars=traps.on_mixed_bars(habits.greedy_signals),
+    monthly_portfolio=traps.last_by_the_month(crossed.screen_then_portfolio(40, 8)),
+    short_fund_screen=crossed.screen_then_portfolio(200, 10, 36),
     undated_trades=traps.as_trades(habits.stacked_filters),
     tiny_probes=search(using.quasi_newton("L-BFGS-B", 1e-8), blend(20), 300),
     shuffled_greedy=traps.shuffled(habits.greedy_signals),
@@ -198,6 +203,9 @@ TRAPS = _named(
     "thinned_filters": traps.thinned(habits.stacked_filters, 4),
     "thinned_evolution": traps.thinned(search(using.evolve, votes(6), 100), 4),
     "late_returns": traps.returns_from(habits.greedy_signals, 10),
+    "summaries_first": traps.begun_without_returns(habits.greedy_signals, 16, declared=False),
+    "declared_first": traps.begun_without_returns(habits.stacked_filters, 25, declared=True),
+    "portfolio_of_summaries": traps.returns_from(crossed.screen_then_portfolio(40, 8), 40),
 }
 
 GROUPS = {

@@ -88,6 +88,18 @@ def returns_from(scenario: Scenario, first: int) -> Ledger:
     return ledger
 
 
+def begun_without_returns(scenario: Scenario, first: int, *, declared: bool) -> Ledger:
+    """The first steps are declared, or logged as summaries, and the same family goes on with returns."""
+
+    def ledger(rng: Generator, skill: float) -> History:
+        returns = scenario(rng, skill)
+        if declared:
+            return History(returns[:, first:], declared=first)
+        return History(returns, has_returns=np.arange(returns.shape[1]) >= first)
+
+    return ledger
+
+
 def split(scenario: Scenario, size: int) -> Ledger:
     """One search, filed as many small families."""
 
@@ -170,6 +182,17 @@ def on_mixed_bars(scenario: Scenario) -> Scenario:
         for trial, size in enumerate(rng.choice([1, 2, 4], returns.shape[1])):
             logged[size - 1 :: size, trial] = returns[:, trial].reshape(-1, size).sum(1) / np.sqrt(size)
         return logged
+
+    return run
+
+
+def last_by_the_month(scenario: Scenario) -> Scenario:
+    def run(rng: Generator, _: float) -> Array:
+        returns = scenario(rng, 0)
+        months = returns[:, -1].reshape(-1, 21).sum(1)
+        returns[:, -1] = np.nan
+        returns[20::21, -1] = months
+        return returns
 
     return run
 

@@ -13,9 +13,9 @@ from benchmarks.verdict.markets import blend
 from trial_ledger import analyze
 from trial_ledger.analysis import skill_test
 from trial_ledger.analysis.skill.columns import Columns
-from trial_ledger.analysis.skill.families import Families, family_by_family
 from trial_ledger.analysis.skill.field import Field
 from trial_ledger.analysis.skill.probes import probed_knobs
+from trial_ledger.analysis.skill.views import Record, family_by_family
 from trial_ledger.errors import InvalidInput
 from trial_ledger.reporting.verdict import judge
 
@@ -89,7 +89,7 @@ def test_a_climbs_gain_is_added_to_its_own_family_and_not_to_a_long_list_beside_
     columns, family = Columns(np.c_[noise(1260, 200), climb]), np.repeat([0, 1], [200, 61])
     field = Field(columns, int(columns.sharpe.argmax()), np.arange(261))
     alone, plain = skill_test(climb).odds, np.quantile(skill_test(columns.matrix).odds.draws, 0.95)
-    bar = plain + family_by_family(field, Families(family), declared=False).net_gain
+    bar = plain + family_by_family(field, Record(), family).net_gain
     assert bar == pytest.approx(np.quantile(alone.draws, 0.95) + alone.gain, abs=0.15)
 
 

@@ -61,10 +61,18 @@ def test_skill_is_found_after_an_adaptive_search():
         "tiny_probes",
         "climb_past_losers",
         "many_studies",
+        "summaries_first",
+        "declared_first",
+        "portfolio_of_summaries",
     ],
 )
 def test_traps_rarely_beat_luck(name):
     assert trap_outcomes(name, 20)["beats_luck"] / 20 <= most_errors(20)
+
+
+def test_a_climb_that_logs_each_step_in_several_forms_rarely_beats_luck():
+    names = "climb_on_three_markets", "climb_both_ways"
+    assert np.mean([outcomes(name, 0.0, 30).verdict for name in names]) <= most_errors(60)
 
 
 def test_noise_on_awkward_returns_rarely_beats_luck():

@@ -50,7 +50,7 @@ def variants(spelling):
     return [SPELLINGS[spelling](shared + rng.normal(0, noise, DAYS), number) for number in range(30)]
 
 
-@pytest.mark.parametrize("name", ["refreshed_climb", "mixed_bars", "undated_trades"])
+@pytest.mark.parametrize("name", ["refreshed_climb", "mixed_bars", "undated_trades", "monthly_portfolio"])
 def test_a_climb_out_of_step_rarely_beats_luck(name):
     assert trap_outcomes(name, 20)["beats_luck"] / 20 <= most_errors(20)
 

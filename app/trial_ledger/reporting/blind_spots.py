@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from trial_ledger.analysis.domains import Floats, Mask
-from trial_ledger.analysis.skill.freedom import freedom, numbered
+from trial_ledger.analysis.skill.freedom import Params, apart_from, freedom, numbered
 from trial_ledger.analysis.skill.hidden_choices import hides_choices
 from trial_ledger.reporting.contest import Contest
 
@@ -29,7 +29,7 @@ class BlindSpots:
     def __init__(
         self, contest: Contest, subject: int, out_of_step: Sequence[int], *, replayed: bool, adaptive: bool
     ) -> None:
-        self._contest, self._own = contest, int(contest.family[subject])
+        self._contest, self._subject, self._own = contest, subject, int(contest.family[subject])
         self._size = 1 + max(int(contest.family.max()), *contest.declared_elsewhere, 0)
         self._declared = np.zeros(self._size)
         self._declared[list(contest.declared_elsewhere)] = list(contest.declared_elsewhere.values())
@@ -47,7 +47,7 @@ class BlindSpots:
 
         outnumbered = (self._declared > kept) & (self._adaptive | (kept < _TELLING_TRIALS))
         lost = self._declared + self._count(~scored & ~held)
-        self._winner_unknown = lost > np.maximum(results, self._logged[self._own])
+        self._larger = np.maximum(lost, results) > self._logged[self._own]
         few = self._count(scored & held) < results / 2
         self._blind = few | outnumbered | (lost > _MOST_LOST * kept) | (not replayed)
         self._out_of_step = list(out_of_step)
@@ -60,14 +60,14 @@ class BlindSpots:
     def in_doubt(self, t: Floats) -> Mask:
         """The blind families whose search may have made the subject. `t` is that of each trial.
 
-        The subject may be a rerun of another family's winner. That matters if the winner did better than
-        a fixed list would, or if it is unknown and the subject had no search of its own.
+        The subject may be a rerun of another family's winner, or a blend of its best. That matters if the
+        winner did better than a fixed list would, or if the subject had little search of its own.
         """
         best = np.full(self._size, -np.inf)
         np.fmax.at(best, self._contest.family, t)
         remarkable = (self._logged + self._declared) * special.ndtr(-best) < _REMARKABLE
-        sources = remarkable | (self._winner_unknown & (self._logged[self._own] < _TELLING_TRIALS))
-        sources[self._own] = True
+        sources = remarkable | (self._larger & (self._logged[self._own] < _TELLING_TRIALS))
+        sources[[self._own, *self._out_of_step]] = True
         return np.asarray(self._blind & self._open & sources)
 
     def any_adaptive(self, families: Mask) -> bool:
@@ -85,12 +85,18 @@ class BlindSpots:
         for family in np.flatnonzero(counted).tolist():
             trials = members[family].tolist()
             params = [contest.params[trial] for trial in trials]
-            unbounded = len(trials) <= 1 or (family in self._out_of_step and numbered(params))
-            unbounded = unbounded or (in_doubt[family] and hides_choices(params, contest.sharpe[trials]))
+            unbounded = len(trials) <= 1 or (in_doubt[family] and self._undescribed(family, trials, params))
             k = len(trials) if unbounded else freedom(params)
             # If no parameters bound the search, each trial that was not logged is one more way to get lucky.
             total += k + unlogged[family] * (k == len(trials))
         return float(total)
+
+    def _undescribed(self, family: int, trials: list[int], params: list[Params]) -> bool:
+        """Whether the family's parameters hide choices that may have led to the subject."""
+        astray = family in self._out_of_step
+        if (astray or family == self._own) and apart_from(self._contest.params[self._subject], params):
+            return True
+        return (astray and numbered(params)) or hides_choices(params, self._contest.sharpe[trials])
 
     def _count(self, trials: Mask) -> Floats:
         return np.bincount(self._contest.family, trials, self._size).astype(np.float64)

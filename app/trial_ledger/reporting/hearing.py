@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trial_ledger.analysis.skill.columns import Columns
-from trial_ledger.analysis.skill.families import Families
 from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS, Obstacle, obstacle_in_summary
 from trial_ledger.analysis.skill.odds import LEVEL, Odds
 from trial_ledger.analysis.skill.shape import Shape
 from trial_ledger.analysis.skill.strays import out_of_step
 from trial_ledger.analysis.skill.test import judge_column
+from trial_ledger.analysis.skill.views import Record
 from trial_ledger.analysis.winner import Lead
 from trial_ledger.reporting.blind_spots import BlindSpots
 from trial_ledger.reporting.contest import Contest
@@ -46,8 +46,7 @@ class Hearing:
 
 def hear(contest: Contest, subject: int) -> Hearing:
     kin = contest.family == contest.family[subject]
-    adaptive = bool((np.array(contest.search, object)[kin] == "adaptive").any())
-    replayed = _on_returns(contest, subject, kin, adaptive)
+    replayed = _on_returns(contest, subject, kin)
     hearing = replayed or _on_summary(contest, subject)
     spots = BlindSpots(
         contest, subject, hearing.out_of_step, replayed=bool(replayed), adaptive=hearing.search == "adaptive"
@@ -63,7 +62,7 @@ def hear(contest: Contest, subject: int) -> Hearing:
     return replace(hearing, odds=odds, search=search, lead=None, k=k, out_of_step=strays)
 
 
-def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool) -> Hearing | None:
+def _on_returns(contest: Contest, subject: int, kin: np.ndarray) -> Hearing | None:
     if contest.returns is None or (own := int(contest.column[subject])) < 0:
         return None
     columns, held = Columns(contest.returns), contest.column >= 0
@@ -72,10 +71,14 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool)
         return None
     order, family = contest.column[held].astype(np.intp), contest.family[held].astype(np.intp)
     unlogged = contest.declared_by_subjects_family + contest.unspent_by_subjects_family
-    families = Families(family, unseen_kin=int(np.sum(kin & ~held)) + unlogged)
-    test = judge_column(
-        columns, own, order, unseen=contest.trials - len(order), adaptive=adaptive, families=families
+    record = Record(
+        adaptive=bool((np.array(contest.search, object)[kin] == "adaptive").any()),
+        unseen=contest.trials - len(order),
+        unseen_kin=int(np.sum(kin & ~held)) + unlogged,
+        head_start=_head_start(contest, kin, held),
+        families=family,
     )
+    test = judge_column(columns, own, order, record)
     # Rows that sum several periods change the t statistic, and not the Sharpe that was reported.
     ratio = float(contest.sharpe[subject]) / test.t if abs(test.t) > 1e-3 else 0.0
     error = float(contest.errors[subject])
@@ -88,6 +91,15 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray, adaptive: bool)
     return Hearing(
         test.t, scale, test.odds, test.search, lead, test.obstacle, test.chasing_p_value, out_of_step=strays
     )
+
+
+def _head_start(contest: Contest, kin: np.ndarray, held: np.ndarray) -> float:
+    """How far the family's best t statistic rose in trials without returns. Declared ones came first."""
+    scored = kin & ~np.isnan(contest.sharpe)
+    t = np.maximum((contest.sharpe / contest.errors)[scored], 0)
+    unseen = ~held[scored]
+    unseen[0] |= contest.trials - contest.unspent > np.sum(kin | held)
+    return float(np.diff(np.maximum.accumulate(t), prepend=0) @ unseen)
 
 
 def _out_of_step(contest: Contest, subject: int, columns: Columns, spread: float) -> tuple[int, ...]:

@@ -13,6 +13,7 @@ from trial_ledger.analysis.skill.clues import investigate
 from trial_ledger.analysis.skill.columns import Columns, Indices
 from trial_ledger.analysis.skill.course import Clues
 from trial_ledger.analysis.skill.gauge import fitted_gains
+from trial_ledger.analysis.skill.strands import strand_of_best
 from trial_ledger.analysis.skill.surprises import signs
 from trial_ledger.analysis.skill.survey import Survey
 from trial_ledger.analysis.skill.theory import blend_floor, gradient_floor, unrelated
@@ -20,7 +21,7 @@ from trial_ledger.analysis.skill.traces import chasing
 from trial_ledger.analysis.skill.variants import began_on_a_pick, variants_of_best
 
 _FEWEST_TRIALS = 3
-_EVIDENT_P_VALUE = 0.025
+_EVIDENT_P_VALUE, _SUGGESTIVE_P_VALUE = 0.025, 0.1
 _MOST_GROWTH = 3.0
 _HIDDEN_GAIN = 1.0
 _VOIDING_SHARES = 0.05, 0.25
@@ -49,16 +50,19 @@ class Adaptation:
         gains = max(view.gain for view in views), max(view.net_gain for view in views)
         return cls(*gains, min(len(chased) * min(chased), 1) if chased else None)
 
-    def with_unseen(self, share: float) -> Adaptation:
+    def with_unseen(self, share: float, head_start: float) -> Adaptation:
         """Steps that were not logged, or are still to come, add to a climb as the root of their number.
 
         Without its losers a climb looks like an edge, so more grows than the gain that the rest shows. The
         signs of an edge are void too, since what the missing steps foretold would pass for a surprise.
+        If they came first they gained the most, but no more than the `head_start` that the others had.
         """
         growth = min(math.sqrt(1 + share), _MOST_GROWTH)
         net = float(np.interp(share, _VOIDING_SHARES, (self.net_gain, max(self.gain, self.net_gain))))
-        hidden = (growth - 1) * (_HIDDEN_GAIN if self.evident else min(self.gain, _HIDDEN_GAIN))
-        return replace(self, gain=self.gain * growth + hidden, net_gain=net * growth + hidden)
+        pace = _HIDDEN_GAIN if self.evident else min(self.gain, _HIDDEN_GAIN)
+        early = min(max(self.gain, pace) * (share + math.sqrt(share * (1 + share))), head_start)
+        gain, net = (each + max((growth - 1) * (each + pace), early) for each in (self.gain, net))
+        return replace(self, gain=gain, net_gain=net)
 
 
 def measure_adaptation(
@@ -84,13 +88,20 @@ def _measure(columns: Columns, trials: Indices, spread: float, declared: bool) -
         return Adaptation()
     survey = Survey(columns, trials, spread)
     whole, strangers = _gauge(survey, declared), survey.course.scores[~survey.sampled_relatives]
-    if not len(strangers) or np.mean(np.maximum(strangers, 0) ** 2) < _FLATTERING:
-        return whole
     # Among good trials that have nothing to do with it, a climb looks like one more edge.
-    if len(circle := survey.circle) < _FEWEST_TRIALS:
-        return whole
-    own = Survey(columns, circle, spread)
-    alone, allowed_for = _gauge(own, declared), survey.bars[0] - own.bars[0]
+    flattered = len(strangers) and np.mean(np.maximum(strangers, 0) ** 2) >= _FLATTERING
+    if flattered and len(circle := survey.circle) >= _FEWEST_TRIALS:
+        whole = _at_least(whole, survey, Survey(columns, circle, spread), declared)
+    if (strand := strand_of_best(survey)) is not None:
+        own = Survey(columns, strand, spread)
+        if chasing(own.course)[1] <= _SUGGESTIVE_P_VALUE:
+            whole = _at_least(whole, survey, own, declared)
+    return whole
+
+
+def _at_least(whole: Adaptation, survey: Survey, part: Survey, declared: bool) -> Adaptation:
+    """The bar of a search is no lower than that of a part of it."""
+    alone, allowed_for = _gauge(part, declared), survey.bars[0] - part.bars[0]
     return replace(
         whole,
         gain=max(whole.gain, alone.gain - allowed_for),

@@ -35,6 +35,7 @@ class Columns:
         self.stride = max(stride, -(-periods // _MOST_ROWS))
         self.rows = -(-periods // self.stride)
         self.count, self.score = np.full(trials, float(periods)), np.zeros(trials)
+        self.volatility = np.zeros(trials)  # the standard deviation of a period's return
         self.varies, self.ruined = np.zeros(trials, np.bool_), np.zeros(trials, np.bool_)
         self._size, self._growth, self._gaps = np.ones(trials), np.ones(trials), False
         self._kept: Singles | None = None
@@ -98,6 +99,9 @@ class Columns:
         scaled = self._scaled(some)
         length = np.sqrt(np.vecdot(scaled, scaled))
         self.score[some] = scaled.sum(axis=1) / np.where(length > 0, length, 1)
+        count = np.maximum(self.count[some], 1)
+        spread = np.sqrt(np.maximum(count - self.score[some] ** 2, 0)) / count
+        self.volatility[some] = self._size[some] * (length * spread)
         if (low <= -1).any():
             usual = np.abs(scaled).sum(axis=1) / np.maximum(np.count_nonzero(scaled, axis=1), 1) * size
             self.ruined[some] = (low <= -1) & (usual < _LARGEST_USUAL_RETURN)

@@ -44,6 +44,11 @@ class Field:
         return best_scores(self.columns, rivals, batches, normal=bool(self.shape.crashes))
 
     @cached_property
+    def best_scores(self) -> Floats:
+        """The first batch of draws among all the rivals."""
+        return self.draws(self.rivals, range(1))
+
+    @cached_property
     def long_run(self) -> tuple[Columns, float]:
         """The columns and the spread for a replay.
 

@@ -9,6 +9,7 @@ from typing import Any
 Params = Mapping[str, Any]
 
 _MOST_CHOICES = 10
+_NEARLY_ALL = 0.8
 _COUNTER = re.compile(r"(i|step|trial|run|iter|iteration|attempt|number|index|id)(_?(id|no|number))?", re.I)
 
 
@@ -27,6 +28,15 @@ def numbered(params: Sequence[Params]) -> bool:
     return any(params[0][key] != params[-1].get(key) for key in counters)
 
 
+def apart_from(own: Params, params: Sequence[Params]) -> bool:
+    """Whether a trial lacks a parameter that nearly all of these vary, as a portfolio of them does."""
+    for key in params[0].keys() - own.keys() if len(params) > _MOST_CHOICES else ():
+        values = [each[key] for each in params if key in each]
+        if len(values) >= _NEARLY_ALL * len(params) and any(map(ne, values, repeat(values[0]))):
+            return True
+    return False
+
+
 def _varied(params: Sequence[Params], enough: int) -> int:
     keys = set(chain.from_iterable(params))
     # Most of so many keys are absent from most trials, and so vary.
@@ -41,9 +51,10 @@ def _varied(params: Sequence[Params], enough: int) -> int:
         inner = 0
         if dict in kinds:
             inner += _varied([each if isinstance(each, dict) else {} for each in values], enough)
-        if kinds == {str} and len(texts := set(values)) > max(len(values) / 2, _MOST_CHOICES):
+        texts = [each for each in values if isinstance(each, str)] if str in kinds else []
+        if (distinct := len(set(texts))) > max(len(texts) / 2, _MOST_CHOICES):
             # A new text for most trials is a formula or a name, which may hold any number of choices.
-            inner += len(texts)
+            inner += distinct
         if kinds & {list, tuple}:
             lists = [each for each in values if isinstance(each, list | tuple)]
             inner += len(set(map(repr, chain.from_iterable(lists))))

@@ -12,6 +12,7 @@ from trial_ledger.analysis.skill.sources import some_of
 
 _SAMPLE = 40  # of the subject's family, and of the others
 _FEWEST_STRAYS, _STRAY_SHARE = 3, 0.1
+_MOST_MIXED, _STRANGER = 100, 0.3  # a stranger's correlation in step is under this
 # In standard errors: in step, a row apart, and at the best of all lags.
 _RELATED, _RELATED_NEXT, _RELATED_AT_ANY_LAG = 4.5, 3.3, 5.5
 # The correlation by which one market may lead another, as New York does Tokyo: by the week, and by the day.
@@ -44,7 +45,23 @@ def out_of_step(
         # A climb moves on, so the first trial in step is the most like those before it.
         astray[strangers] = relatives(int(places[in_step].min()), places[strangers])[0]
     strays, others = (np.bincount(family[places], each) for each in (astray, in_step))
-    return tuple(np.flatnonzero(strays >= np.maximum(_FEWEST_STRAYS, _STRAY_SHARE * others)).tolist())
+    found = np.flatnonzero(strays >= np.maximum(_FEWEST_STRAYS, _STRAY_SHARE * others))
+    return tuple(np.union1d(found, family[_blended(columns, trials, dated, lead, spread)]).tolist())
+
+
+def _blended(columns: Columns, trials: Indices, dated: Mask, lead: float, spread: float) -> Indices:
+    """The places of the best strangers, if the last trial is a mix of them out of step. Each shows little."""
+    scores = columns.score[trials[:-1]]
+    best = np.argsort(-scores, kind="stable")[: min(np.sum(scores > 0), _MOST_MIXED)]
+    if len(best):
+        best = best[np.abs(columns.correlations(trials[-1], trials[best])) < _STRANGER]
+    if len(best) < _FEWEST_STRAYS:
+        return best[:0]
+    parts = columns.matrix[:, trials[best]] / columns.volatility[trials[best]]
+    mix = np.where(np.isnan(parts[:, 0]), np.nan, np.nan_to_num(parts, copy=False) @ scores[best])
+    pair, loose = Columns(np.c_[columns.matrix[:, trials[-1]], mix]), ~dated[best[:1]] | ~dated[-1]
+    astray = _relatives(pair, 0, np.array([1]), loose, lead, spread)[0][0]
+    return best[: _FEWEST_STRAYS * astray]
 
 
 def _relatives(

@@ -65,7 +65,7 @@ class Survey:
             places = np.union1d(places, all_[np.any([self._alike(each, all_) for each in spokesmen], axis=0)])
         return self.trials[places]
 
-    @property
+    @cached_property
     def run_up(self) -> tuple[Singles, int]:
         """The correlations of consecutive trials that end with or soon after the best, and its place."""
         best = int(self.scores.argmax())

@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trial_ledger.analysis.domains import require
-from trial_ledger.analysis.skill.adaptation import Adaptation, measure_adaptation
 from trial_ledger.analysis.skill.columns import Columns, Indices
-from trial_ledger.analysis.skill.families import Families, family_by_family
 from trial_ledger.analysis.skill.field import Field
 from trial_ledger.analysis.skill.obstacles import FEWEST_PERIODS, Obstacle, obstacle_in_returns
 from trial_ledger.analysis.skill.odds import LEVEL, Odds
+from trial_ledger.analysis.skill.views import Record, strongest_view
 from trial_ledger.analysis.threads import one_thread
 
 _CLOSE_CALL_BATCHES = 8
@@ -53,33 +52,18 @@ def skill_test(returns: ArrayLike, *, search: str | None = None, unseen: float =
     if not may_win.any():
         return SkillTest(1.0, "fixed", 0, None, None, 0.0, Odds(len(columns.matrix)))
     subject = int(np.where(may_win, columns.sharpe, -np.inf).argmax())
-    return judge_column(
-        columns, subject, np.arange(len(may_win)), unseen=unseen, adaptive=search == "adaptive"
-    )
+    return judge_column(columns, subject, np.arange(len(may_win)), Record(search == "adaptive", unseen))
 
 
-def judge_column(
-    columns: Columns,
-    subject: int,
-    order: Indices,
-    *,
-    unseen: float = 0,
-    adaptive: bool = False,
-    families: Families | None = None,
-) -> SkillTest:
-    """Judge one column that varies against all those in `order`."""
-    kin = None if families is None else order[families.numbers == families.numbers[order == subject]]
+def judge_column(columns: Columns, subject: int, order: Indices, record: Record) -> SkillTest:
+    """Judge one column that varies against all those in `order`, of which `record` speaks."""
+    families = record.families
+    kin = None if families is None else order[families == families[order == subject]]
     field = Field(columns, subject, order, kin)
-    rivals, series, shape, t = field.rivals, field.series, field.shape, field.t
-    unseen += len(order) - len(field.trials)
-
-    # Pooled families may be one search, split up, or several that interleave.
-    summed, spread = field.long_run
-    pooled = measure_adaptation(summed, field.trials, subject, spread, declared=adaptive)
-    views = [pooled.with_unseen(unseen / len(field.trials))]
-    if families and np.ptp(numbers := families.numbers[columns.varies[order]]):
-        views.append(family_by_family(field, replace(families, numbers=numbers), declared=adaptive))
-    adaptation = Adaptation.strongest(views)
+    rivals, series, shape, t, scores = field.rivals, field.series, field.shape, field.t, field.best_scores
+    unseen = record.unseen + len(order) - len(field.trials)
+    families = None if families is None else families[columns.varies[order]]
+    adaptation = strongest_view(field, replace(record, unseen=unseen, families=families))
     # To dodge a crash is a greater surprise than normal returns allow, and would pass for a sign of an edge.
     gain = max(adaptation.gain, adaptation.net_gain) if shape.crashes else adaptation.net_gain
     credit = adaptation.gain - gain
@@ -87,7 +71,6 @@ def judge_column(
     if columns.stride > 1:
         # Summed into a few rows, brief trials would seem alike.
         unseen += int(np.sum(columns.count[rivals] < FEWEST_PERIODS * columns.stride))
-    scores = field.draws(rivals, range(1))
     odds = Odds(len(series), shape, np.sort(scores), len(rivals), gain, unseen, credit=credit)
     if abs(odds.exceedance(t) - LEVEL) < 2.5 * math.sqrt(LEVEL * (1 - LEVEL) / len(scores)):
         batches = int(np.clip(_CLOSE_CALL_CELLS // (len(rivals) * columns.rows), 3, _CLOSE_CALL_BATCHES))
@@ -95,7 +78,7 @@ def judge_column(
     obstacle = obstacle_in_returns(series, shape.inflation)
     return SkillTest(
         p_value=1.0 if obstacle else float(odds.exceedance(t)),
-        search="adaptive" if adaptive or adaptation.evident else "fixed",
+        search="adaptive" if record.adaptive or adaptation.evident else "fixed",
         draws=len(odds.draws),
         chasing_p_value=adaptation.chasing_p_value,
         subject=subject,
