@@ -47,10 +47,11 @@ def _interval(t: float, odds: Odds, lead: Lead | None, variance_factor: float) -
         # Signs of an edge make the trial's Sharpe no less inflated.
         odds = replace(odds, gain=odds.gain + odds.credit, credit=0)
     median, likely, most = odds.quantile([0.5, 0.9, 0.975]).tolist()
-    if math.isinf(most):
-        return None
     alone = Odds(odds.periods, odds.shape, unseen=1)
     down, up = alone.quantile([0.025, 0.975]).tolist()
+    # The draws of a few trades are bounded even where the trial's own error is not.
+    if math.isinf(max(most, up)):
+        return None
     # The odds are those of a true Sharpe of zero. A high one is measured less precisely.
     widening = math.sqrt(max(variance_factor / (1 + min(t, most) ** 2 / (2 * odds.periods)), 1))
     error = max(math.sqrt(odds.shape.inflation * variance_factor), up / 1.96)
