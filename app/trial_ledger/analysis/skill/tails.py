@@ -15,6 +15,7 @@ _AFTERSHOCKS = 0.004  # the share of the sample after a crash in which another i
 # If they are more, or smaller on average, the skew says it all.
 _MOST_CRASHES, _DISTINCT = 15, 6.5
 _SHORTFALL = 0.6  # standard errors
+_MISREAD = 1e-4  # the most often that a normal loss may pass for a crash beside a few small gains
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,12 @@ class Crashes:
 def measure_tails(peers: Peers) -> tuple[float, Crashes | None]:
     """The skew of the subject's sum apart from any crashes, and those."""
     gains = np.maximum(peers.returns, 0)
-    usual = np.sqrt(np.vecdot(gains, gains) / np.maximum(np.count_nonzero(gains, axis=1), 1))
+    wins = np.maximum(np.count_nonzero(gains, axis=1), 1)
+    usual = np.sqrt(np.vecdot(gains, gains) / wins)
     returns = peers.returns / np.where(usual > 0, usual, 1)[:, None]
     held = np.abs(returns) > _IDLE
+    # A loss over the usual gain has Student's tails, which are long if the gains are few.
+    returns /= np.maximum(-special.stdtrit(wins, _MISREAD) / _CRASH, 1)[:, None]
     periods, holders = held.sum(axis=1, dtype=np.float64), held.sum(axis=0)
     # Every period counts alike, however few held it: a search drops the bad ones from most of its trials.
     weights = held * (periods[0] / np.count_nonzero(holders) / np.maximum(holders, 1))
@@ -54,7 +58,9 @@ def _crashes(returns: Floats, periods: Floats, weights: Floats) -> Crashes | Non
         return None
     losses = -returns[peer, period]
     lost = np.bincount(peer, losses, len(returns))
-    error = periods[0] * float(np.std(lost / periods)) / math.sqrt(len(lost))
+    # A peer sways the rate, and so its error, only by its share of the time in the market.
+    shares = periods / periods.sum()
+    error = float(shares[0] * np.linalg.norm(lost - shares * lost.sum()))
     if lost[0] > weights[peer, period] @ losses:
         weights, error = np.broadcast_to(np.eye(len(returns), 1), returns.shape), 0.0
     counted, jackpots = weights[peer, period], returns > _CRASH
