@@ -33,7 +33,9 @@ class Shape:
 def measure_shape(columns: Columns, subject: int, rivals: Indices) -> Shape:
     """`rivals` are the trials that may lend their shape."""
     peers = Peers.among(columns, subject, rivals)
-    return Shape(*_dependence(peers.deviations, peers.counts), *measure_tails(peers))
+    skew, crashes = measure_tails(peers)
+    noise = peers.noise(crashes.premium if crashes else 0)
+    return Shape(*_dependence(noise, peers.counts), skew, crashes)
 
 
 def _dependence(deviations: Floats, counts: Floats) -> tuple[float, float]:
