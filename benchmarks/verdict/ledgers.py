@@ -36,7 +36,7 @@ class History:
         eligible = ~np.isnan(sharpes) & (True if self.complete is None else self.complete)
         held = np.ones(trials, bool) if self.has_returns is None else self.has_returns
         return Contest(
-            sharpe=sharpes,
+            sharpe=np.where(eligible | held, sharpes, np.nan),
             observations=observations,
             periods_per_year=np.full(trials, float(self.year)),
             skew=np.einsum("ij,ij->j", squares, deviations) / observations / variance**1.5,

@@ -94,11 +94,12 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray) -> Hearing | No
 
 
 def _head_start(contest: Contest, kin: np.ndarray, held: np.ndarray) -> float:
-    """How far the family's best t statistic rose in trials without returns. Declared ones came first."""
+    """How far the family's best t statistic rose in trials without returns. Others may have come first."""
     scored = kin & ~np.isnan(contest.sharpe)
     t = np.maximum((contest.sharpe / contest.errors)[scored], 0)
     unseen = ~held[scored]
-    unseen[0] |= contest.trials - contest.unspent > np.sum(kin | held)
+    others = contest.declared or not held[~kin].all()
+    unseen[0] |= others or not held[kin.argmax()]
     return float(np.diff(np.maximum.accumulate(t), prepend=0) @ unseen)
 
 

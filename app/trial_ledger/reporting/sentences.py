@@ -23,7 +23,7 @@ OBSTACLES: dict[Obstacle, tuple[str, str]] = {
     ),
 }
 NO_BOUND = (
-    "A search with this much freedom could reach any Sharpe ratio on so short a sample. "
+    "Luck could reach any Sharpe ratio on so short a sample, or with so few trades. "
     "Log each trial's returns, or test more years."
 )
 BY_LEAD = "Hybrid interval, given the trial's lead over its rivals"

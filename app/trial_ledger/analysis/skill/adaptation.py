@@ -50,7 +50,7 @@ class Adaptation:
         gains = max(view.gain for view in views), max(view.net_gain for view in views)
         return cls(*gains, min(len(chased) * min(chased), 1) if chased else None)
 
-    def with_unseen(self, share: float, head_start: float) -> Adaptation:
+    def with_unseen(self, share: float, head_start: float, *, declared: bool) -> Adaptation:
         """Steps that were not logged, or are still to come, add to a climb as the root of their number.
 
         Without its losers a climb looks like an edge, so more grows than the gain that the rest shows. The
@@ -59,7 +59,7 @@ class Adaptation:
         """
         growth = min(math.sqrt(1 + share), _MOST_GROWTH)
         net = float(np.interp(share, _VOIDING_SHARES, (self.net_gain, max(self.gain, self.net_gain))))
-        pace = _HIDDEN_GAIN if self.evident else min(self.gain, _HIDDEN_GAIN)
+        pace = _HIDDEN_GAIN if declared or self.evident else min(self.gain, _HIDDEN_GAIN)
         early = min(max(self.gain, pace) * (share + math.sqrt(share * (1 + share))), head_start)
         gain, net = (each + max((growth - 1) * (each + pace), early) for each in (self.gain, net))
         return replace(self, gain=gain, net_gain=net)

@@ -21,8 +21,8 @@ _SHORT = 300  # rows
 _MOST_HELD, _MOST_JUMPS, _MOST_PORTFOLIOS = 400, 6, 16
 _LONG, _FEW, _FEW_ERRORS = 50, 12, 1.5
 _DRAWS, _SEED = 512, 2_000
-# A mix explains this much of what a portfolio does not share with the whole screen, and more than chance.
-_EXPLAINED, _CHANCE_ERRORS = 0.4, 4
+# A mix explains this much of what a portfolio does not share with the whole screen, by so many errors.
+_EXPLAINED, _CHANCE_ERRORS = 0.15, 2.5
 # Correlations: by which the mix is closer than the best trial alone, and at which it is the portfolio.
 _BEYOND_ONE, _SAME = 0.1, 0.99
 _LEAST_RISE = 0.1  # of a mix's t statistic over the best trial's
@@ -41,6 +41,12 @@ class _Mix:
     signed: bool  # whether it sells the worst short
     likeness: float
     risk: float  # the length of the sum of so many of the best, if each one's is 1
+
+    def with_unseen(self, unseen: float) -> _Mix:
+        """What the mix leaves unexplained of a portfolio may be short positions in unseen losers."""
+        if not (more := min(round(self.held / self.likeness**2) - self.held, math.floor(unseen))):
+            return self
+        return _Mix(self.held + more, True, 1.0, math.hypot(self.risk, math.sqrt(more)))
 
 
 def replay_portfolios(columns: Columns, trials: Indices, unseen: float) -> Portfolios | None:
@@ -89,8 +95,8 @@ class _Screen:
             totals.append(np.maximum(np.cumsum(weights * scores[best]), LEAST_VARIANCE))
             risks.append(np.linalg.norm(sums, axis=1) + LEAST_VARIANCE**2)
             likeness.append(own @ sums.T / risks[-1])
-        chance = math.tanh(_CHANCE_ERRORS / math.sqrt(self.columns.rows))
-        least, mixes = max(math.sqrt(self._shared + _EXPLAINED * (1 - self._shared)), chance), []
+        least = math.atanh(math.sqrt(self._shared + _EXPLAINED * (1 - self._shared)))
+        least, mixes = math.tanh(least + _CHANCE_ERRORS / math.sqrt(self.columns.rows)), []
         for alike in np.stack(likeness, axis=1):
             way, last = divmod(int(alike.argmax()), alike.shape[1])
             gains = totals[way][last] / risks[way][last] > totals[0][0] + _LEAST_RISE
@@ -102,6 +108,7 @@ class _Screen:
         return mixes
 
     def bar(self, mixes: list[_Mix], unseen: float) -> float:
+        mixes = [mix.with_unseen(unseen) for mix in mixes]
         most = max(mix.held for mix in mixes)
         sums = {each: self._best(most, each, unseen).cumsum(axis=0) for each in {mix.signed for mix in mixes}}
         t = bar(np.max([sums[mix.signed][mix.held - 1] / mix.risk for mix in mixes], axis=0))
@@ -136,7 +143,7 @@ class _Screen:
     def _shared(self) -> float:
         """The mean correlation."""
         total, count = self._sample.sum(axis=0), len(self._sample)
-        return float(np.clip((total @ total - count) / (count * (count - 1)), 0, 1))
+        return float(np.clip((total @ total - count) / (count * (count - 1)), 0, _SAME))
 
 
 def _standard(unit: Singles) -> Singles:

@@ -27,7 +27,7 @@ class Record:
     def gauged(self, field: Field, trials: Indices, subject: int, unseen: float) -> Adaptation:
         summed, spread = field.long_run
         seen = measure_adaptation(summed, trials, subject, spread, declared=self.adaptive)
-        return seen.with_unseen(unseen / len(trials), self.head_start)
+        return seen.with_unseen(unseen / len(trials), self.head_start, declared=self.adaptive)
 
 
 def strongest_view(field: Field, record: Record) -> Adaptation:
