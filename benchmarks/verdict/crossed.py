@@ -122,6 +122,11 @@ def best_rule_per_asset(rng: Generator, skill: float) -> Array:
     return np.c_[grids.reshape(DAYS, -1), grids[:, np.arange(30), sharpe(grids).argmax(1)].mean(1)]
 
 
+def growing_universe(rng: Generator, skill: float) -> Array:
+    """The first asset, the first two, and so on to all 100, which share any skill."""
+    return signals(rng, 100, skill, good=100).cumsum(1) / np.arange(1, 101)
+
+
 def screen_then_portfolio(ideas: int, held: int, periods: int = DAYS, year: int = YEAR) -> Scenario:
     """Ideas of unequal risk, of which a fifth share twice the skill, then equal amounts of the best."""
 
@@ -150,6 +155,7 @@ SEARCHES = {
     "screen_then_climb": screen_then_climb,
     "screen_then_each_filter": screen_then_each_filter,
     "best_rule_per_asset": best_rule_per_asset,
+    "growing_universe": growing_universe,
     "climb_on_three_markets": with_companions(hill_climb, lambda rng: rng.choice([-1, 1], (2, DAYS))),
     "climb_both_ways": with_companions(hill_climb, lambda _: -np.ones((1, DAYS))),
     "grid_with_crashes": thresholds(crashing(0.02)),

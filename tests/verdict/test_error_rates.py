@@ -141,6 +141,11 @@ def test_a_strong_edge_passes_though_its_near_copies_foretell_each_other():
     assert skill_test(np.c_[ideas_and_blends(rng, 1000, []), copies]).p_value < 0.001
 
 
+def test_a_universe_that_grows_in_a_fixed_order_is_no_climb():
+    assert outcomes("growing_universe", 2 * SKILL, 30).verdict.all()
+    assert outcomes("growing_universe", 0.0, 60).verdict.mean() <= most_errors(60)
+
+
 def test_a_budget_makes_watching_safe():
     free, planned = (watching_rate("independent", 40, planned=each) for each in (False, True))
     assert planned <= most_errors(40)

@@ -16,7 +16,7 @@ from trial_ledger.analysis.skill.gauge import fitted_gains
 from trial_ledger.analysis.skill.strands import strand_of_best
 from trial_ledger.analysis.skill.surprises import signs
 from trial_ledger.analysis.skill.survey import Survey
-from trial_ledger.analysis.skill.theory import blend_floor, gradient_floor, unrelated
+from trial_ledger.analysis.skill.theory import accumulates, blend_floor, gradient_floor, unrelated
 from trial_ledger.analysis.skill.traces import chasing
 from trial_ledger.analysis.skill.variants import began_on_a_pick, variants_of_best
 
@@ -112,8 +112,8 @@ def _at_least(whole: Adaptation, survey: Survey, part: Survey, declared: bool) -
 def _gauge(survey: Survey, declared: bool) -> Adaptation:
     # A splice of many pieces hardly correlates with any of its sources.
     spliced = max(survey.splice_bar - survey.bars[0], 0)
-    # Each unrelated trial is a fresh draw, however it was chosen, so the plain test is exact.
-    if unrelated(survey):
+    # Each unrelated trial or step is a fresh draw, however it was chosen, so the plain test holds.
+    if unrelated(survey) or accumulates(survey):
         return Adaptation(spliced, spliced, chasing(survey.course)[1])
     clues, chasing_p_value = investigate(survey)
     gain, net_gain = fitted_gains(clues, declared=declared)

@@ -15,6 +15,9 @@ _BLEND_P_VALUE = 0.005
 _SHARED = 0.05, 0.98
 # Foretold scores over which a blend passes beyond those that the gauge knows well.
 _WIDE_BLEND = 6, 8
+# Fewer setbacks than this share of the steps may be those of a climb whose losers are lost.
+_FEWEST_STEPS, _SETBACKS, _SHORTEST_STEP = 20, 0.25, 1e-4
+_LINKED = 0.7  # the usual correlation of a trial with the one before it
 
 
 def blend_floor(survey: Survey) -> float:
@@ -36,6 +39,26 @@ def gradient_floor(survey: Survey) -> float:
     return math.sqrt(special.chdtri(knobs, LEVEL)) - survey.bars[0] if knobs else 0.0
 
 
+def accumulates(survey: Survey) -> bool:
+    """Whether each trial adds something new to the one before it, helpful or not, as a growing universe does.
+
+    A climb takes back what did not help, so its steps are related.
+    """
+    gram, setbacks = survey.course.gram.astype(np.float64), np.diff(survey.scores) < 0
+    if survey.long or len(setbacks) < _FEWEST_STEPS or setbacks.mean() < _SETBACKS:
+        return False
+    if np.median(links := np.diag(gram, -1)) < _LINKED:
+        return False
+    steps = np.eye(len(gram)) - np.diag(links, -1)
+    products = steps @ gram @ steps.T
+    if (lengths := np.diag(products)).min() < _SHORTEST_STEP:
+        return False
+    related = np.abs(np.tril(products, -1)) / np.sqrt(np.outer(lengths, lengths))
+    # A step that reweighs many earlier ones is only slightly related to each.
+    blended = special.chdtrc(len(gram), np.vecdot(related, related).max() * survey.columns.rows)
+    return bool(related.max() <= _chance(survey) and blended > _BLEND_P_VALUE / len(gram))
+
+
 def unrelated(survey: Survey) -> bool:
     """Whether no two trials correlate beyond chance, and the best is no blend of many slight relatives.
 
@@ -47,10 +70,13 @@ def unrelated(survey: Survey) -> bool:
         shared = 0.0
     # The standard deviation of a correlation of that size, over that of one of zero.
     scale = (1 - shared) * math.sqrt(1 + shared * (2 - shared))
-    chance = min(_CHANCE_ERRORS / math.sqrt(columns.rows), _CHANCE_CORRELATION)
-    if np.abs(pairs - shared).max() > chance * scale:
+    if np.abs(pairs - shared).max() > _chance(survey) * scale:
         return False
     best = int(columns.score[trials].argmax())
     others = np.delete(columns.correlations(trials[best], trials), best)
     own = (others - (others.mean() if shared else 0)) / scale
     return bool(special.chdtrc(len(others), float(own @ own) * columns.rows) > _BLEND_P_VALUE)
+
+
+def _chance(survey: Survey) -> float:
+    return min(_CHANCE_ERRORS / math.sqrt(survey.columns.rows), _CHANCE_CORRELATION)
