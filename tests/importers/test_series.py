@@ -365,3 +365,26 @@ def test_series_beside_their_own_dates_do_not_take_those_of_another(kind):
     assert "differ on" in refusal(side_by_side(RETURNS["s0"], RETURNS["s1"][::5]))
     assert "differ on" in refusal(side_by_side(RETURNS["s0"][10:], RETURNS["s1"]))
     assert_holds(read(side_by_side(RETURNS["s0"], RETURNS["s1"])), RETURNS[["s0", "s1"]])
+
+
+@pytest.mark.parametrize("kind", ["csv", "excel", "parquet"])
+def test_a_second_column_of_dates_is_harmless_if_it_misdates_no_series(kind):
+    def table(dates, **beside):
+        return saved(RETURNS[["s0"]].assign(other=dates, **beside).reset_index(), kind, index=False)
+
+    before, close = (RETURNS.index + pd.Timedelta(hours=hours) for hours in (-24, 16))
+    signs = np.sign(RETURNS["s1"])
+    for beside in ({"position": signs / 2}, {"side": signs}, {"volume": 500}):
+        assert_holds(read(table(before, **beside)), RETURNS[["s0"]])
+    assert_holds(read(table(before, s1=RETURNS["s1"]), metric="s0"), RETURNS[["s0"]])
+    assert_holds(read(table(close, s1=RETURNS["s1"])), RETURNS[["s0", "s1"]])
+    assert "differ on" in refusal(table(before, position=signs, s1=RETURNS["s1"]))
+    assert "differ on" in refusal(table(before, s1=RETURNS["s1"]), metric="s0", benchmark="s1")
+
+
+def test_dates_side_by_side_are_compared_as_times():
+    spelled = RETURNS[["s0"]].assign(day=RETURNS.index.strftime("%d %b %Y"), s1=RETURNS["s1"])
+    assert_holds(read(spelled.to_csv()), RETURNS[["s0", "s1"]])
+    bars = returns_frame(2, dates=pd.date_range("2022-01-03", periods=60, freq="min", name="date"))
+    bars.insert(1, "other", bars.index + pd.Timedelta(hours=1))
+    assert "differ on" in refusal(bars.to_csv())

@@ -243,3 +243,48 @@ def test_only_the_trials_of_optunas_grid_are_fixed():
     study.optimize(lambda trial: trial.suggest_int("fast", 1, 9), n_trials=2)
     imported = read(study.trials_dataframe().to_csv(), metric="value", **SIZES)
     assert column(imported, "search") == ["fixed", "fixed", None, None]
+
+
+def sweep():
+    """A grid of `fast` and `slow`, with results that no name gives away, and random draws."""
+    rng, rows = np.random.default_rng(0), np.arange(40)
+    frame = pd.DataFrame({"name": [f"x{row}y" for row in rows], "sharpe": rng.normal(size=40).round(2)})
+    frame = frame.assign(fast=rows // 5 + 2, slow=rows % 5 * 20 + 60, window=rows * 3 + 7, set=rows)
+    frame = frame.assign(alpha=rng.normal(0, 0.01, 40).round(3), output=[f"out/{row}.pkl" for row in rows])
+    drawn = {"lag": rng.integers(2, 300, 40), "band": rng.random(40).round(3), "vol": rng.random(40)}
+    return frame.assign(host=rng.choice(["a", "b"], 40), version=2, symbol=frame["name"], **drawn)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "others"),
+    [
+        ("param_fast param_slow", "alpha output host lag"),
+        ("param_lag param_band", "alpha output"),
+        ("param_window", "alpha output"),
+        ("param_lag param_band slow", "alpha output"),
+        ("param_fast slow", "output"),
+        ("param_set fast slow", "output"),
+        ("param_set lag band", "output"),
+        ("config_output lag band", ""),
+        ("param_vol lag band", "output"),
+        ("config_version symbol", ""),
+    ],
+)
+def test_a_prefix_neither_hides_parameters_nor_makes_them_of_results(parameters, others):
+    keys = {name.split("_")[-1]: name for name in parameters.split()}
+    frame = sweep()[["name", "sharpe", *keys, *others.split()]].rename(columns=keys)
+    imported = read(frame.to_csv(index=False), **SIZES)
+    assert imported.trials[7]["params"] == pytest.approx(sweep().loc[7, list(keys)].to_dict())
+
+
+@pytest.mark.parametrize("name", ["avg trade size", "max drawdown length", "trade_size", "kelly_fraction"])
+def test_the_values_tell_a_size_that_was_set_from_one_that_was_measured(name):
+    def keys(values):
+        frame = sweep()[["name", "fast", "sharpe"]].assign(**{name: values})
+        return list(read(frame.to_csv(index=False), **SIZES).trials[0]["params"])
+
+    frame = sweep()
+    for measured in (frame["lag"], frame["alpha"], frame["vol"]):
+        assert keys(measured) == ["fast"]
+    for chosen in (frame["slow"] + 3, frame["window"] / 100, frame["lag"] * 5):
+        assert keys(chosen) == ["fast", name]

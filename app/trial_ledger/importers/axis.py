@@ -1,5 +1,6 @@
 """The time axis of a table of series, and columns that only number its rows."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from itertools import pairwise
 
@@ -12,6 +13,7 @@ from trial_ledger.importers.numbers import Floats, is_missing
 from trial_ledger.importers.table import Column, Table, quote
 
 _YEARS = np.array(["1800", "2200"], dtype="datetime64[us]").view(np.int64)
+_DAY = 86_400_000_000  # microseconds
 
 
 def read_times(table: Table, column: Column) -> Stamps:
@@ -44,17 +46,18 @@ def _not_a_date(table: Table, column: Column, row: int) -> InvalidInput:
     )
 
 
-def take_times(table: Table) -> Stamps | None:
+def take_times(table: Table, is_series: Callable[[Column], bool]) -> Stamps | None:
     """The time of each row, if the table has one. The columns that gave it leave the table."""
     spelled = [column for column in table.columns if column.holds_dates]
     named = [column for column in table.columns if column.is_a(vocabulary.DATE)]
     if spelled:
         # Of several, such as a run's date and the bar's, the axis is the one that varies most.
         column = max(spelled, key=lambda column: len(column.groups[1]))
-        _require_one_axis(table, spelled, column)
+        times = read_times(table, column)
+        _require_one_axis(table, spelled, column, times, is_series)
         table.columns.remove(column)
         table.ignore(other for other in spelled if other is not column)
-        return read_times(table, column) + _take_clock(table, named)
+        return times + _take_clock(table, named)
     if (stamps := _take_parts(table)) is not None:
         return stamps
     for column in dict.fromkeys(named + table.columns[:1] + table.columns[1:2] + table.columns[-1:]):
@@ -67,15 +70,26 @@ def take_times(table: Table) -> Stamps | None:
     return None
 
 
-def _require_one_axis(table: Table, spelled: list[Column], axis: Column) -> None:
+def _require_one_axis(
+    table: Table, spelled: list[Column], axis: Column, times: Stamps, is_series: Callable[[Column], bool]
+) -> None:
     """Series pasted side by side, each after its own dates, would all get the dates of one."""
     if len(spelled) < 2 or 2 * len(axis.groups[1]) <= len(table):
         return
-    heading = [one for one, after in pairwise(table.columns) if one in spelled and not table.is_text(after)]
-    for column in heading if axis in heading else []:
+    starts = pairwise([*map(table.columns.index, spelled), len(table.columns)])
+    blocks = {table.columns[start]: table.columns[start + 1 : end] for start, end in starts}
+    if all(map(table.is_text, blocks.pop(axis))):
+        return
+    # Daily bars are the same bars at any hour of their day.
+    unit = _DAY if len(np.unique(times // _DAY)) == len(np.unique(times)) else 1
+    for column, block in blocks.items():
         rows = [row for row in range(len(table)) if not is_missing(column.text(row))]
-        differing = [row for row in rows if column.text(row) != axis.text(row)]
-        if differing and 2 * len(column.groups[1]) > len(rows):
+        if 2 * len(column.groups[1]) <= len(rows) or not any(map(is_series, block)):
+            continue
+        filled = Table([], [table.lines[row] for row in rows], table.unit, table.options)
+        own = read_times(filled, Column(column.name, [column.text(row) for row in rows]))
+        differing = np.array(rows)[own // unit != times[rows] // unit]
+        if len(differing):
             raise InvalidInput(
                 f"The table has several columns of dates, and they differ on {table.place(differing[0])}: "
                 f"{quote(axis.text(differing[0]))} and {quote(column.text(differing[0]))}. Put all trials on "

@@ -42,7 +42,7 @@ def read_table(table: Table) -> Found:
         raise NoResults(
             "The table lists the trades of a backtest. Export its equity or its returns, a row a period."
         )
-    stamps = take_times(table)
+    stamps = take_times(table, lambda column: not _is_aside(table, column) or column in _wanted(table))
     calendar, periods = (None, None) if stamps is None else _calendar(stamps)
     long = is_long(table, calendar)
     if stamps is None and not long and table.options.metric:
@@ -115,28 +115,25 @@ def _wide_series(table: Table, calendar: Stamps | None, periods: Rows | None) ->
     return [one for one in series if one not in restated]
 
 
-def _keep_trial_columns(table: Table) -> None:
-    options = table.options
-    wanted = [
-        table.named(name, option)
-        for name, option in ((options.metric, "--metric"), (options.benchmark, "--benchmark"))
-        if name
-    ]
-    prices = {"open", "close"} <= {column.words for column in table.columns}
-    table.ignore(
-        [
-            column
-            for column in table.columns
-            if column not in wanted
-            and (
-                options.metric
-                or table.is_text(column)
-                or (column.is_a(vocabulary.COMPANION) and not _gains_and_loses(table, column))
-                or _is_signal(table, column)
-                or (prices and column.words in vocabulary.PRICES)
-            )
-        ]
+def _wanted(table: Table) -> list[Column]:
+    named = ((table.options.metric, "--metric"), (table.options.benchmark, "--benchmark"))
+    return [table.named(name, option) for name, option in named if name]
+
+
+def _is_aside(table: Table, column: Column) -> bool:
+    """Whether a column is no series of results, unless an option names it."""
+    return bool(
+        table.options.metric
+        or table.is_text(column)
+        or (column.is_a(vocabulary.COMPANION) and not _gains_and_loses(table, column))
+        or _is_signal(table, column)
+        or (column.words in vocabulary.PRICES and {"open", "close"} <= {c.words for c in table.columns})
     )
+
+
+def _keep_trial_columns(table: Table) -> None:
+    wanted = _wanted(table)
+    table.ignore([column for column in table.columns if column not in wanted and _is_aside(table, column)])
     if not table.columns:
         raise NoResults("The table has no column of returns or equity. Give each trial a column of numbers.")
     if sum(is_date(f"1 {column.name} 2000") for column in table.columns[:14]) >= 12:

@@ -11,6 +11,7 @@ from trial_ledger.importers import vocabulary
 from trial_ledger.importers.axis import is_row_number
 from trial_ledger.importers.endings import statuses, trial_rows
 from trial_ledger.importers.found import Found, Trial, frequency, name_apart, require_trial_count
+from trial_ledger.importers.knobs import is_knob, unmarked_parameters
 from trial_ledger.importers.numbers import Floats, is_missing, is_number, is_unrounded
 from trial_ledger.importers.runs import order_of_running
 from trial_ledger.importers.table import (
@@ -30,7 +31,6 @@ _TOOLS = {
     "MetaTrader 5": {"pass", "expected payoff", "trades"},
 }
 _NOT_PARAMETERS = (
-    vocabulary.RESULT,
     vocabulary.MENTIONS_SHARPE,
     vocabulary.BOOKKEEPING,
     vocabulary.IDENTIFIER,
@@ -201,15 +201,11 @@ def _parameters(table: Table, tool: str | None, metric: Column, name: Column | N
     if tool == "Optuna" or (tool and any(column.name.startswith("params.") for column in columns)):
         return prefixed
     if prefixed:
-        # A "param_set" must not hide the others: the fewer the parameters, the lower the bar.
-        others = {
-            column.name: column
-            for column in columns
-            if not vocabulary.PARAMETER.fullmatch(column.name)
-            and _is_parameter(table, column)
-            and not is_unrounded(table.parsed(column).values)
-        }
-        return others | prefixed
+        others = [
+            c for c in columns if not vocabulary.PARAMETER.fullmatch(c.name) and _is_parameter(table, c)
+        ]
+        others = unmarked_parameters(table, list(prefixed.values()), others)
+        return {column.name: column for column in others} | prefixed
     if tool == "MetaTrader 5" and columns[0].words in ("result", "forward result"):
         columns = columns[[column.words for column in columns].index("trades") + 1 :]
     else:
@@ -223,6 +219,8 @@ def _parameters(table: Table, tool: str | None, metric: Column, name: Column | N
 
 def _is_parameter(table: Table, column: Column) -> bool:
     if any(map(column.is_a, _NOT_PARAMETERS)) or column.holds_dates:
+        return False
+    if column.is_a(vocabulary.RESULT) and not (column.is_a(vocabulary.EXTENT) and is_knob(table, column)):
         return False
     if column.words == "period" and {"start", "end"} <= {other.words for other in table.columns}:
         return False  # the backtest's length, as in vectorbt's stats

@@ -84,10 +84,9 @@ MENTIONS_SHARPE = re.compile(
     r".*sharpe.*"
 )
 OTHER_RATIO = _containing(r"sqn|sortino|calmar|omega|drawdown|profit|win rate|cagr|expectancy|equity final")
-_SETTING = (
-    r"window|lookback|period|target|threshold|length|span|horizon|lag|size|fraction|mult|multiplier"
-    r"|limit|cap|cutoff|filter|stop"
-)
+_SETTING = r"window|lookback|period|target|threshold|horizon|lag|mult|multiplier|limit|cap|cutoff|filter|stop"
+# Set, as a "trade size" is, or measured, as an "avg trade size" is. Only the values tell.
+EXTENT = _any_of(r".* (?:size|length|span|fraction)")
 RESULT = _any_of(
     rf"(?!(?:stop|take|trailing|target|min) |.* (?:{_SETTING})$)(?:"
     + _containing(
