@@ -47,10 +47,24 @@ def test_a_spread_edge_is_still_found(name, power):
 
 
 @pytest.mark.parametrize("params", [{}, {"held": 8}, {"fund": 0}], ids=str)
-def test_the_parameters_of_summaries_do_not_bound_a_portfolio_of_them(params):
+@pytest.mark.parametrize("family", ["f", "portfolio"])
+def test_the_parameters_of_summaries_do_not_bound_a_portfolio_of_them(params, family):
     chain, sharpes = Chain(), sharpe(noise(1260, 40)) * 252**0.5
     for place, each in enumerate(sharpes.tolist()):
         chain.summary(each, params={"fund": 7 * place % 20, "window": 10 + 10 * (place // 20)})
-    chain.summary(np.sort(sharpes)[-8:].sum() / 8**0.5, params=params)
-    assert chain.family().best.sharpe > 1.5
-    assert chain.family().verdict.outcome == "cannot_tell"
+    chain.summary(np.sort(sharpes)[-8:].sum() / 8**0.5, params=params, family=family)
+    assert chain.report().overall.best.sharpe > 1.5
+    assert chain.report().verdict.outcome == "cannot_tell"
+
+
+@pytest.mark.parametrize("kind", ["plan", "declaration", "summaries"])
+def test_trials_elsewhere_are_no_part_of_a_screen(kind):
+    chain, markets = Chain(), noise(1260, 20) + 0.0004
+    if kind == "plan":
+        chain.add("plan", hypothesis="h", budget=200)
+    elif kind == "declaration":
+        chain.add("declaration", family="old", count=200)
+    for place in range(200 * (kind == "summaries")):
+        chain.summary(place / 400, family="old", search="fixed")
+    chain.trials(np.c_[markets, markets.mean(axis=1)])
+    assert chain.report().verdict.outcome == "beats_luck"

@@ -12,6 +12,7 @@ from trial_ledger.analysis.domains import Floats, Mask
 from trial_ledger.analysis.skill.freedom import Params, apart_from, freedom, numbered
 from trial_ledger.analysis.skill.hidden_choices import hides_choices
 from trial_ledger.reporting.contest import Contest
+from trial_ledger.reporting.handover import leading_summaries
 
 # So many logged trials may stand for a larger number that left no result,
 _TELLING_TRIALS = 10
@@ -41,17 +42,27 @@ class BlindSpots:
         self._adaptive = self._count(stated == "adaptive") > 0
         self._adaptive[self._own] |= adaptive
         fixed = (self._count(scored & (stated == "fixed")) == results) & (results > 0) & ~self._adaptive
-        # A lone trial is no search.
-        self._open = ~fixed & (self._logged + self._declared > 1)
+        # A lone trial is no search, but many lone summaries may be one, with a family for each version.
+        lone = (self._logged + self._declared == 1) & (results > kept)
+        pooled = lone * lone.sum() * (lone.sum() >= _TELLING_TRIALS)
+        self._sizes = np.maximum(self._logged + self._declared, pooled)
+        self._open = ~fixed & (self._sizes > 1)
         self._open[self._own] = not fixed[self._own] and contest.trials > 1
 
         outnumbered = (self._declared > kept) & (self._adaptive | (kept < _TELLING_TRIALS))
         lost = self._declared + self._count(~scored & ~held)
-        self._larger = np.maximum(lost, results) > self._logged[self._own]
+        # The families of which the subject may be a blend, having had little search of its own.
+        own_size, earlier = self._logged[self._own], self._count(np.arange(len(held)) < subject)
+        larger = np.max([lost, results * (earlier > 0), pooled], axis=0) > own_size
+        self._screens = larger & (own_size < _TELLING_TRIALS)
         few = self._count(scored & held) < results / 2
         self._blind = few | outnumbered | (lost > _MOST_LOST * kept) | (not replayed)
         self._out_of_step = list(out_of_step)
         self._blind[self._out_of_step] = True
+        self._leading = np.flatnonzero(leading_summaries(contest, contest.family == self._own)).tolist()
+        if len(self._leading) >= _TELLING_TRIALS:
+            best = (contest.sharpe / contest.errors)[self._leading].max()
+            self._blind[self._own] |= _remarkable(best, len(self._leading))
 
     @property
     def own(self) -> bool:
@@ -65,8 +76,7 @@ class BlindSpots:
         """
         best = np.full(self._size, -np.inf)
         np.fmax.at(best, self._contest.family, t)
-        remarkable = (self._logged + self._declared) * special.ndtr(-best) < _REMARKABLE
-        sources = remarkable | (self._larger & (self._logged[self._own] < _TELLING_TRIALS))
+        sources = _remarkable(best, self._sizes) | self._screens
         sources[[self._own, *self._out_of_step]] = True
         return np.asarray(self._blind & self._open & sources)
 
@@ -93,10 +103,17 @@ class BlindSpots:
 
     def _undescribed(self, family: int, trials: list[int], params: list[Params]) -> bool:
         """Whether the family's parameters hide choices that may have led to the subject."""
-        astray = family in self._out_of_step
-        if (astray or family == self._own) and apart_from(self._contest.params[self._subject], params):
+        contest, astray, own = self._contest, family in self._out_of_step, family == self._own
+        if (astray or own or self._screens[family]) and apart_from(contest.params[self._subject], params):
             return True
-        return (astray and numbered(params)) or hides_choices(params, self._contest.sharpe[trials])
+        return (astray and numbered(params)) or any(
+            hides_choices([contest.params[trial] for trial in some], contest.sharpe[some])
+            for some in (trials, self._leading * own)
+        )
 
     def _count(self, trials: Mask) -> Floats:
         return np.bincount(self._contest.family, trials, self._size).astype(np.float64)
+
+
+def _remarkable(best: Floats | float, trials: Floats | int) -> Mask:
+    return np.asarray(trials * special.ndtr(-best) < _REMARKABLE)

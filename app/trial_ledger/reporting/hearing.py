@@ -15,6 +15,7 @@ from trial_ledger.analysis.skill.views import Record
 from trial_ledger.analysis.winner import Lead
 from trial_ledger.reporting.blind_spots import BlindSpots
 from trial_ledger.reporting.contest import Contest
+from trial_ledger.reporting.handover import head_start
 from trial_ledger.schemas.verdict import SearchKind
 
 
@@ -75,7 +76,8 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray) -> Hearing | No
         adaptive=bool((np.array(contest.search, object)[kin] == "adaptive").any()),
         unseen=contest.trials - len(order),
         unseen_kin=int(np.sum(kin & ~held)) + unlogged,
-        head_start=_head_start(contest, kin, held),
+        lost=_lost_among_returns(contest, held),
+        head_start=head_start(contest, kin),
         families=family,
     )
     test = judge_column(columns, own, order, record)
@@ -93,14 +95,12 @@ def _on_returns(contest: Contest, subject: int, kin: np.ndarray) -> Hearing | No
     )
 
 
-def _head_start(contest: Contest, kin: np.ndarray, held: np.ndarray) -> float:
-    """How far the family's best t statistic rose in trials without returns. Others may have come first."""
-    scored = kin & ~np.isnan(contest.sharpe)
-    t = np.maximum((contest.sharpe / contest.errors)[scored], 0)
-    unseen = ~held[scored]
-    others = contest.declared or not held[~kin].all()
-    unseen[0] |= others or not held[kin.argmax()]
-    return float(np.diff(np.maximum.accumulate(t), prepend=0) @ unseen)
+def _lost_among_returns(contest: Contest, held: np.ndarray) -> int:
+    seen = set(contest.family[held].tolist())
+    declared = sum(count for family, count in contest.declared_elsewhere.items() if family in seen)
+    return (
+        int(np.isin(contest.family[~held], list(seen)).sum()) + contest.declared_by_subjects_family + declared
+    )
 
 
 def _out_of_step(contest: Contest, subject: int, columns: Columns, spread: float) -> tuple[int, ...]:

@@ -32,6 +32,12 @@ _CLIMB_SHARE = 0.9  # as a floor, the whole replay gives fewer false alarms than
 
 
 @dataclass(frozen=True)
+class HeadStart:
+    rise: float = 0.0  # of the best score, in trials without returns
+    share: float = 0.0  # of those trials, for each one with returns
+
+
+@dataclass(frozen=True)
 class Adaptation:
     """Gains are in standard errors, at the 95th percentile of luck's best."""
 
@@ -50,7 +56,7 @@ class Adaptation:
         gains = max(view.gain for view in views), max(view.net_gain for view in views)
         return cls(*gains, min(len(chased) * min(chased), 1) if chased else None)
 
-    def with_unseen(self, share: float, head_start: float, *, declared: bool) -> Adaptation:
+    def with_unseen(self, share: float, head_start: HeadStart, *, declared: bool) -> Adaptation:
         """Steps that were not logged, or are still to come, add to a climb as the root of their number.
 
         Without its losers a climb looks like an edge, so more grows than the gain that the rest shows. The
@@ -60,7 +66,8 @@ class Adaptation:
         growth = min(math.sqrt(1 + share), _MOST_GROWTH)
         net = float(np.interp(share, _VOIDING_SHARES, (self.net_gain, max(self.gain, self.net_gain))))
         pace = _HIDDEN_GAIN if declared or self.evident else min(self.gain, _HIDDEN_GAIN)
-        early = min(max(self.gain, pace) * (share + math.sqrt(share * (1 + share))), head_start)
+        first = min(head_start.share, 1)
+        early = min(max(self.gain, pace) * (first + math.sqrt(first * (1 + first))), head_start.rise)
         gain, net = (each + max((growth - 1) * (each + pace), early) for each in (self.gain, net))
         return replace(self, gain=gain, net_gain=net)
 

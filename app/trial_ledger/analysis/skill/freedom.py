@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import chain, repeat
-from operator import ne
+from functools import partial
+from itertools import chain, repeat, takewhile
+from operator import is_not, ne
 from typing import Any
 
 Params = Mapping[str, Any]
 
 _MOST_CHOICES = 10
-_NEARLY_ALL = 0.8
+_LATE = 0.7
 _COUNTER = re.compile(r"(i|step|trial|run|iter|iteration|attempt|number|index|id)(_?(id|no|number))?", re.I)
 
 
@@ -29,10 +30,13 @@ def numbered(params: Sequence[Params]) -> bool:
 
 
 def apart_from(own: Params, params: Sequence[Params]) -> bool:
-    """Whether a trial lacks a parameter that nearly all of these vary, as a portfolio of them does."""
-    for key in params[0].keys() - own.keys() if len(params) > _MOST_CHOICES else ():
-        values = [each[key] for each in params if key in each]
-        if len(values) >= _NEARLY_ALL * len(params) and any(map(ne, values, repeat(values[0]))):
+    """Whether a trial lacks a parameter that these varied until late, as a portfolio of them does.
+
+    A conditional parameter is absent from early trials too.
+    """
+    for key in params[0].keys() - own.keys():
+        values = list(takewhile(partial(is_not, None), (each.get(key) for each in params)))
+        if len(values) > max(_LATE * len(params), _MOST_CHOICES) and any(map(ne, values, repeat(values[0]))):
             return True
     return False
 

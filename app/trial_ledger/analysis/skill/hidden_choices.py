@@ -13,6 +13,7 @@ from trial_ledger.analysis.skill.freedom import Params
 
 _MOST_LABELS = 4  # more than these describe the trial
 _FEWEST_SETBACKS, _MOST_TRIALS = 4, 1_000
+_MOST_FORMS = 4
 _RISE_ERRORS = 2
 _CLOSER = 0.9
 
@@ -23,11 +24,20 @@ def hides_choices(params: Sequence[Params], sharpes: Floats) -> bool:
     Both are in run order. In a sweep or over real knobs, near parameters give near Sharpes.
     """
     known = np.flatnonzero(~np.isnan(sharpes))[:_MOST_TRIALS]
-    sharpes, params = sharpes[known], [params[trial] for trial in known]
+    if not len(known):
+        return False
+    # Each step may be logged in a few forms, as on two markets or before and after costs.
+    best = params[known[sharpes[known].argmax()]]
+    forms = [key for key in best if len({repr(params[trial].get(key)) for trial in known}) <= _MOST_FORMS]
+    alike = known[[all(params[trial].get(key) == best[key] for key in forms) for trial in known]]
+    return any(_climbs([params[trial] for trial in some], sharpes[some]) for some in (known, alike))
+
+
+def _climbs(params: Sequence[Params], sharpes: Floats) -> bool:
     # A list that was sorted rises too, but has no setbacks.
     if np.sum(np.diff(sharpes) < 0) < _FEWEST_SETBACKS:
         return False
-    if not _rises(sharpes[: max(sharpes.argmax() + 1, len(known) // 2)]) or not (labels := _labels(params)):
+    if not _rises(sharpes[: max(sharpes.argmax() + 1, len(sharpes) // 2)]) or not (labels := _labels(params)):
         return False
     points = np.transpose(labels)
     nearest, leader = nearest_earlier(-cdist(points, points)), leaders(sharpes)[:-1]

@@ -57,8 +57,9 @@ def _blended(columns: Columns, trials: Indices, dated: Mask, lead: float, spread
         best = best[np.abs(columns.correlations(trials[-1], trials[best])) < _STRANGER]
     if len(best) < _FEWEST_STRAYS:
         return best[:0]
-    parts = columns.matrix[:, trials[best]] / columns.volatility[trials[best]]
-    mix = np.where(np.isnan(parts[:, 0]), np.nan, np.nan_to_num(parts, copy=False) @ scores[best])
+    mix = 0 * columns.matrix[:, trials[best[0]]].astype(np.float64)  # with the gaps of the best
+    for trial in trials[best]:
+        mix += np.nan_to_num(columns.matrix[:, trial]) / columns.volatility[trial] * columns.score[trial]
     pair, loose = Columns(np.c_[columns.matrix[:, trials[-1]], mix]), ~dated[best[:1]] | ~dated[-1]
     astray = _relatives(pair, 0, np.array([1]), loose, lead, spread)[0][0]
     return best[: _FEWEST_STRAYS * astray]

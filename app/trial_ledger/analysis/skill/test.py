@@ -52,7 +52,9 @@ def skill_test(returns: ArrayLike, *, search: str | None = None, unseen: float =
     if not may_win.any():
         return SkillTest(1.0, "fixed", 0, None, None, 0.0, Odds(len(columns.matrix)))
     subject = int(np.where(may_win, columns.sharpe, -np.inf).argmax())
-    return judge_column(columns, subject, np.arange(len(may_win)), Record(search == "adaptive", unseen))
+    return judge_column(
+        columns, subject, np.arange(len(may_win)), Record(search == "adaptive", unseen, lost=unseen)
+    )
 
 
 def judge_column(columns: Columns, subject: int, order: Indices, record: Record) -> SkillTest:

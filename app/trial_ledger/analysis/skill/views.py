@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trial_ledger.analysis.skill.adaptation import Adaptation, measure_adaptation
+from trial_ledger.analysis.skill.adaptation import Adaptation, HeadStart, measure_adaptation
 from trial_ledger.analysis.skill.columns import Indices
 from trial_ledger.analysis.skill.course import bar
 from trial_ledger.analysis.skill.field import Field
@@ -12,6 +12,7 @@ from trial_ledger.analysis.skill.odds import LEVEL
 from trial_ledger.analysis.skill.portfolios import replay_portfolios
 
 _MEASURED = 6  # other families; smaller ones are taken to gain as much as any
+_NO_HEAD_START = HeadStart()
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class Record:
     adaptive: bool = False  # whether it was stated to be
     unseen: float = 0  # trials that have no returns, or are still to come
     unseen_kin: float = 0  # those of the subject's family
-    head_start: float = 0  # how far they may have raised the best score
+    lost: float = 0  # those that ran, in families that have returns
+    head_start: HeadStart = _NO_HEAD_START
     families: Indices | None = None  # each trial's
 
     def gauged(self, field: Field, trials: Indices, subject: int, unseen: float) -> Adaptation:
@@ -39,7 +41,7 @@ def strongest_view(field: Field, record: Record) -> Adaptation:
 
 
 def _as_one_search(field: Field, record: Record) -> Adaptation:
-    portfolios = replay_portfolios(field.long_run[0], field.trials, record.unseen)
+    portfolios = replay_portfolios(field.long_run[0], field.trials, record.lost)
     picked = max(portfolios.bar - bar(field.best_scores), 0) if portfolios else 0
     if portfolios and portfolios.alone:
         best = int(portfolios.screen[field.columns.sharpe[portfolios.screen].argmax()])
