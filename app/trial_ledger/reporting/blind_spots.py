@@ -108,7 +108,7 @@ class BlindSpots:
             return True
         return (astray and numbered(params)) or any(
             hides_choices([contest.params[trial] for trial in some], contest.sharpe[some])
-            for some in (trials, self._leading * own)
+            for some in (trials, self._leading if own else [])
         )
 
     def _count(self, trials: Mask) -> Floats:
